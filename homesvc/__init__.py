@@ -1,0 +1,1 @@
+"""Run the television and lights with single spoken words."""
