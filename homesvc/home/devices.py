@@ -72,6 +72,11 @@ class Command(Signal):
         None, min_length=1, max_length=MAX_STEPS, description="Several things to do, in order."
     )
     repeatable: bool = Field(False, description="Its last word alone sends it again.")
+    cost: float | None = Field(
+        None, ge=1, le=10_000, description="How bad it is to send this by mistake, in words."
+    )
+    confirm: bool = Field(False, description="Never send it without a yes.")
+    undo: Phrase | None = Field(None, description="This device's command that takes it back.")
 
     @model_validator(mode="after")
     def _one_job(self) -> Self:
@@ -88,6 +93,10 @@ class State(Section):
     )
 
 
+class Submenu(Section):
+    digits: int = Field(ge=1, le=8, description="Gather up to this many digits, and send them.")
+
+
 class Device(Section):
     name: str | None = Field(None, max_length=100, description="What the screen calls it.")
     remote: LircdName | None = Field(
@@ -96,16 +105,17 @@ class Device(Section):
     state: State | None = Field(None, description="Where it reports whether it is on.")
     commands: dict[str, Command] = Field({}, description="Each key is the words to say.")
     command: Command | None = Field(None, description="What the file's word alone does.")
+    menus: dict[str, Submenu] = Field({}, description="Each key is the words that open a menu.")
 
-    @field_validator("commands")
+    @field_validator("commands", "menus")
     @classmethod
-    def _distinct_phrases(cls, commands: dict[str, Command]) -> dict[str, Command]:
-        folded: dict[str, Command] = {}
-        for typed, command in commands.items():
+    def _distinct_phrases(cls, entries: dict[str, Section]) -> dict[str, Section]:
+        folded: dict[str, Section] = {}
+        for typed, entry in entries.items():
             phrase = " ".join(as_goal(typed))
             if phrase in folded:
                 raise ValueError(f'"{phrase}" is there twice. Remove or rename one.')
-            folded[phrase] = command
+            folded[phrase] = entry
         return folded
 
     @model_validator(mode="after")
