@@ -20,6 +20,10 @@ class ModelError(HomesvcError):
     """The speaker's model or its encoder is missing or damaged."""
 
 
+class EquipmentError(HomesvcError):
+    """The microphone, the loudspeaker, lircd or the broker does not answer, or refuses."""
+
+
 def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists them when none is near."""
     choices = list(choices)

@@ -54,6 +54,11 @@ class Action(Event):
     """Why it failed, or why nothing had to be sent."""
 
 
+class Hunch(Record):
+    goal: Goal
+    p: float
+
+
 class Waiting(Event):
     """Exactly one closes the answer to each input."""
 
@@ -61,6 +66,10 @@ class Waiting(Event):
     awake: bool
     menu: Goal
     confirm: Goal | None
+    words: tuple[str, ...] = ()
+    """The words that the box is listening for."""
+    belief: tuple[Hunch, ...] = ()
+    """The few likeliest goals, best first."""
 
 
 class Asleep(Event):

@@ -1,0 +1,1 @@
+"""Decisions to infrared and MQTT, and what is known of each device's state."""

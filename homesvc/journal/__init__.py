@@ -1,0 +1,1 @@
+"""What was heard and done, in SQLite and FLAC, for the owner's eyes alone."""
