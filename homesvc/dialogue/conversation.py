@@ -32,6 +32,7 @@ class Conversation:
     ) -> None:
         self._menu = menu
         self._profile = profile
+        self.wake_word = menu.wake_word
         self._help = profile.help_goal(menu)
         self._enrolled = frozenset(enrolled)
         optional = [word for word in OPTIONAL if word in self._enrolled]
@@ -53,7 +54,7 @@ class Conversation:
     @property
     def live(self) -> frozenset[str]:
         """The words to listen for now."""
-        words = {self._menu.wake_word, *([HELP] if self._help else [])}
+        words = {self.wake_word, *([HELP] if self._help else [])}
         if self.awake:
             words.update(self._menu.children[self._screen.menu])
             if self._called:
@@ -90,7 +91,7 @@ class Conversation:
     def _apply_rules(self, word: str | None, evidence: Array | None) -> Turn | None:
         """The answer to a word that no manager has a say in. A press has no evidence."""
         sure = evidence is None or self._chance(word, evidence) >= SURE
-        if word == self._menu.wake_word:
+        if word == self.wake_word:
             self._begin((), called=True)
             return self._turn("wake")
         if word == HELP and self._help:
@@ -134,6 +135,9 @@ class Conversation:
         return self._insist(goal)
 
     def _consult(self, evidence: Array) -> Turn:
+        if evidence[NONE] > SURE:
+            # Such sounds are picked out for being like a live word, so they add up to a false one.
+            return self._turn("ignore")
         choice = self._manager.hear(evidence, self._screen)
         belief = self._manager.belief
         agreed = self._screen.confirm == choice.path and self._agrees(evidence)

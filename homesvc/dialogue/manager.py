@@ -13,6 +13,7 @@ from homesvc.home.words import Goal
 
 ENTRY_POINTS = "homesvc.managers"
 _BUILT_IN = {
+    "goal": "homesvc.dialogue.goal:GoalManager",
     "threshold": "homesvc.dialogue.threshold:ThresholdManager",
     "tree": "homesvc.dialogue.tree:TreeManager",
 }

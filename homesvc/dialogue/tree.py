@@ -10,7 +10,7 @@ from homesvc.home.words import BACK, Goal
 _RIGHT_MOVE = 10.0
 _ASKING = 1.0
 _DISCOUNT = 0.99
-_PRIOR_ACCURACY = 0.9
+_PRIOR_ACCURACY = 0.95
 
 
 def confusions(situation: Situation, prior_takes: float) -> Array:

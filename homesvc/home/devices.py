@@ -73,7 +73,7 @@ class Command(Signal):
     )
     repeatable: bool = Field(False, description="Its last word alone sends it again.")
     cost: float | None = Field(
-        None, ge=1, le=10_000, description="How bad it is to send this by mistake, in words."
+        None, ge=1, le=1000, description="How bad it is to send this by mistake, in words."
     )
     confirm: bool = Field(False, description="Never send it without a yes.")
     undo: Phrase | None = Field(None, description="This device's command that takes it back.")

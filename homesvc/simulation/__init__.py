@@ -1,0 +1,1 @@
+"""Simulated people and recognisers, which drive the daemon's own dialogue code."""

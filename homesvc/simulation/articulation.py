@@ -1,0 +1,58 @@
+"""How far apart words are to say, from their phonemes' features (Pietquin 2004, 6.1.1.4)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from homesvc.dialogue.evidence import Array
+
+# Each feature has a weight and the IPA letters that carry it. The thesis publishes no weights.
+_FEATURES: dict[str, tuple[float, str]] = {
+    "vowel": (3, "iyɪᵻeøɛœæaɐəɜɚʌɑɒɔoʊu"),
+    "consonant": (3, "pbtdʈɖkɡgʔmnɲŋɳfvθðszʃʒʂxhɦlɹrɾjwʋ"),
+    "voiced": (1, "iyɪᵻeøɛœæaɐəɜɚʌɑɒɔoʊubdɖɡgmnɲŋɳvðzʒɦlɹrɾjwʋ"),
+    "plosive": (2, "pbtdʈɖkɡgʔ"),
+    "nasal": (2, "mnɲŋɳ"),
+    "fricative": (2, "fvθðszʃʒʂxhɦ"),
+    "approximant": (2, "lɹrɾjwʋ"),
+    "lateral": (1, "l"),
+    "labial": (1, "pbmfvwʋ"),
+    "dental": (1, "θðfv"),
+    "alveolar": (1, "tdnszlɹrɾ"),
+    "palatal": (1, "ʈɖɲɳʃʒʂj"),
+    "velar": (1, "kɡgŋxw"),
+    "glottal": (1, "ʔhɦ"),
+    "close": (1.5, "iyɪᵻʊu"),
+    "mid": (1.5, "eøɛœəɜɚʌɔo"),
+    "open": (1.5, "æaɐɑɒ"),
+    "front": (1.5, "iyɪeøɛœæa"),
+    "central": (1.5, "ᵻɐəɜɚ"),
+    "back": (1.5, "ʌɑɒɔoʊu"),
+    "rounded": (1, "yøœɒɔoʊu"),
+    "tense": (0.5, "iyeøɜɑou"),
+}
+_GAP = 0.8
+_GAP_AT_EDGE = 0.5
+
+
+def distances(pronunciations: Sequence[str]) -> Array:
+    """(said, heard), from words in IPA. Marks of stress and length are passed over."""
+    letters = sorted({letter for _, letters in _FEATURES.values() for letter in letters})
+    has = np.array([[letter in ipa for _, ipa in _FEATURES.values()] for letter in letters])
+    weights = np.array([weight for weight, _ in _FEATURES.values()])
+    # Equation 6.28: the features that are lost, over all that either phoneme has.
+    swap = ((has[:, None] & ~has) @ weights) / ((has[:, None] | has) @ weights)
+    words = [[letters.index(x) for x in word if x in letters] for word in pronunciations]
+    return np.array([[_align(said, heard, swap) for heard in words] for said in words])
+
+
+def _align(said: list[int], heard: list[int], swap: Array) -> float:
+    """Edit distance, in which a word's first and last sounds are the most easily dropped."""
+    costs = _GAP * np.arange(len(heard) + 1)
+    for place, phoneme in enumerate(said):
+        drop = _GAP_AT_EDGE if place in (0, len(said) - 1) else _GAP
+        before, costs = costs, costs + drop
+        for other, sound in enumerate(heard, start=1):
+            swapped = before[other - 1] + swap[phoneme, sound]
+            costs[other] = min(costs[other], swapped, costs[other - 1] + _GAP)
+    return float(costs[-1])
