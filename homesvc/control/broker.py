@@ -51,7 +51,9 @@ class _Connection:
                 stream.shutdown(socket.SHUT_RDWR)
         self.ended.set()
 
-    def _on_connect(self, _c: Client, _u: None, _f: object, verdict: ReasonCode, _p: object) -> None:
+    def _on_connect(
+        self, _c: Client, _u: None, _f: object, verdict: ReasonCode, _p: object
+    ) -> None:
         self.verdict = verdict
         if not verdict.is_failure and self._states.topics:
             self.client.subscribe([(topic, 0) for topic in self._states.topics])

@@ -80,7 +80,7 @@ class Infrared:
         except (LircError, OSError) as error:
             denied = isinstance(error.__context__, PermissionError)
             problem = (
-                f"This user may not open lircd's socket, {self._path}. Add it to the socket's group."
+                f"This user may not open lircd's socket, {self._path}. Join that file's group."
                 if denied
                 else f"lircd does not answer at {self._path}. Start it (sudo systemctl restart "
                 'lircd), or correct "socket" under [infrared] in config.toml.'

@@ -24,11 +24,19 @@ class EquipmentError(HomesvcError):
     """The microphone, the loudspeaker, lircd or the broker does not answer, or refuses."""
 
 
-def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
+def describe_os_error(error: OSError) -> str:
+    """A full card or a wrong permission, as a message."""
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."
+
+
+def did_you_mean(wrong: str, choices: Iterable[str], or_list: bool = True) -> str:
     """A sentence that offers the nearest choice, or lists them when none is near."""
     choices = list(choices)
     if near := get_close_matches(wrong, choices, n=1):
         return f'Did you mean "{near[0]}"?'
+    if not or_list:
+        return ""
     if not choices:
         return "There are none to choose from."
     more = ", ..." if len(choices) > 20 else "."

@@ -74,3 +74,16 @@ class Waiting(Event):
 
 class Asleep(Event):
     event: Literal["asleep"] = "asleep"
+
+
+class Progress(Record):
+    event: Literal["progress"] = "progress"
+    stage: str
+    share: float
+
+
+class Caution(Record):
+    """Something that a caretaker should know, though the work went on."""
+
+    event: Literal["caution"] = "caution"
+    text: str

@@ -1,6 +1,8 @@
 """The enrolled recordings of one person. They are the truth, and models are derived from them."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +50,17 @@ class Takes:
 
     def counts(self) -> dict[str, int]:
         return {word: len(paths) for word, paths in self.paths().items()}
+
+    @contextmanager
+    def all_or_none(self) -> Iterator[None]:
+        """Remove the takes that were added inside, if it does not finish."""
+        before = set(self.folder.glob("*/*.flac"))
+        try:
+            yield
+        except BaseException:
+            for path in set(self.folder.glob("*/*.flac")) - before:
+                path.unlink()
+            raise
 
     def _paths(self, name: str) -> list[Path]:
         return sorted((self.folder / name).glob("[0-9]" * 6 + "-*.flac"))

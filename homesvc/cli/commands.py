@@ -1,0 +1,164 @@
+"""Every command's name, arguments and help. `context.obj` is the home's folder."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Context, Option
+
+from homesvc.home.errors import HomesvcError
+
+if TYPE_CHECKING:
+    from homesvc.home.folder import Home
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
+
+
+@app.callback()
+def choose_home(
+    context: Context,
+    home: Annotated[Path, Option(envvar="HOMESVC_HOME", help="The home's folder.")] = Path(),
+) -> None:
+    """Run the television and lights with single spoken words."""
+    context.obj = home
+
+
+def _home(context: Context) -> "Home":
+    from homesvc.home.folder import load_home
+
+    return load_home(context.obj)
+
+
+@app.command()
+def init(home: Annotated[Path, Argument(help="A new or empty folder.")]) -> None:
+    """Make a home from the example."""
+    import shlex
+
+    from homesvc.home.folder import init_home
+
+    init_home(home)
+    print(f"Made a home in {home}. Edit its config.toml and devices/, and then run:")
+    for command in ("check", "enrol", "run"):
+        print(f"  homesvc --home {shlex.quote(str(home))} {command}")
+
+
+@app.command()
+def check(context: Context) -> None:
+    """Check the home's files, and show its menus."""
+    from homesvc.cli.summary import summarise
+
+    print("\n".join(summarise(_home(context))))
+
+
+@app.command()
+def do(
+    context: Context,
+    words: Annotated[list[str], Argument(help="A command, such as: tv volume up")],
+    as_json: AsJson = False,
+) -> None:
+    """Send one command, with or without a daemon."""
+    from homesvc.cli.lines import describe_action
+    from homesvc.daemon.lock import reach
+    from homesvc.daemon.requests import Do
+    from homesvc.home.events import Action
+    from homesvc.home.words import fold
+
+    home, goal = _home(context), tuple(fold(" ".join(words)).split())
+    home.menu.require(goal)
+    with reach(home) as ask:
+        (action,) = ask(Do(goal=goal))
+    assert isinstance(action, Action)
+    if as_json:
+        print(action.model_dump_json())
+    if action.outcome == "failed":
+        raise HomesvcError(describe_action(action))
+    if not as_json:
+        print(describe_action(action))
+
+
+@app.command()
+def enrol(
+    context: Context,
+    words: Annotated[list[str] | None, Argument(help="Record only these words.")] = None,
+    folder: Annotated[
+        Path | None, Option("--from", help="Add FOLDER/<word>/* and FOLDER/_background/*.")
+    ] = None,
+    takes: Annotated[int, Option(min=1, max=100, help="Record until each word has so many.")] = 3,
+    pause: Annotated[float, Option(min=0.3, max=5, help="Seconds of quiet that end a take.")] = 1.5,
+    background: Annotated[
+        int | None,
+        Option(min=0, max=600, help="Seconds of the room to record. Unset, 120 if there are none."),
+    ] = None,
+    train: Annotated[
+        bool, Option("--train", help="Only rebuild the model from the takes.")
+    ] = False,
+) -> None:
+    """Teach the box the person's words, from the microphone or from recordings."""
+    from homesvc.cli import enrol as enrolment
+    from homesvc.daemon.lock import reach
+
+    if bool(words) + bool(folder) + train > 1:
+        raise HomesvcError("Give only one of these: words to record, --from, or --train.")
+    home = _home(context)
+    with reach(home) as ask:
+        if folder:
+            enrolment.enrol_from(home, ask, folder)
+        elif train:
+            enrolment.train(home, ask)
+        else:
+            from homesvc.cli.session import Session
+
+            if Session(home, ask, pause).run(words or [], takes, background):
+                enrolment.train(home, ask)
+
+
+@app.command()
+def recognise(
+    context: Context,
+    files: Annotated[list[str], Argument(help="Recordings of one word each.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say which of the person's words each recording holds."""
+    from homesvc.audio.files import read_recording
+    from homesvc.cli.enrol import open_or_train
+    from homesvc.cli.lines import describe_recognition
+
+    recogniser = open_or_train(_home(context))
+    for file in files:
+        recognition = recogniser.recognise(read_recording(Path(file), longest_seconds=30))
+        if as_json:
+            print(json.dumps({"file": file, **recognition.model_dump()}), flush=True)
+        else:
+            print(f"{file}: {describe_recognition(recognition)}", flush=True)
+
+
+@app.command()
+def run(
+    context: Context,
+    audio: Annotated[Path | None, Option(help="Listen to this recording, and exit.")] = None,
+    heard: Annotated[
+        str | None,
+        Option(
+            metavar="-", help="Take lines like those of `recognise --json` from standard input."
+        ),
+    ] = None,
+    manager: Annotated[str | None, Option(help="The dialogue manager for this run.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Listen and obey, until Ctrl-C or SIGTERM."""
+    from homesvc.cli.run import run_daemon
+
+    if audio and heard:
+        raise HomesvcError("Give either --audio or --heard, not both.")
+    run_daemon(_home(context), audio, heard, manager, as_json)
+
+
+@app.command()
+def demo() -> None:
+    """Watch the whole loop, with no hardware and no recordings."""
+    from homesvc.cli.demo import run_demo
+
+    run_demo()

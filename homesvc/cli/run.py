@@ -1,0 +1,43 @@
+"""`homesvc run`: the daemon, joined to its input, its output and the signals that stop it."""
+
+import signal
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from homesvc.audio.files import stream_recording
+from homesvc.cli.lines import describe_event
+from homesvc.daemon.inputs import Input, from_lines, from_microphone
+from homesvc.daemon.service import Source, open_daemon
+from homesvc.home.events import Event
+from homesvc.home.folder import Home
+
+
+def run_daemon(
+    home: Home, audio: Path | None, heard: str | None, manager: str | None, as_json: bool
+) -> None:
+    def show(event: Event) -> None:
+        line = event.model_dump_json() if as_json else f"{event.t:8.1f} s  {describe_event(event)}"
+        try:
+            print(line, flush=True)
+        except OSError:
+            # A full log or a closed terminal must not take the box from the person.
+            if source != "microphone":
+                raise
+
+    source: Source = "recording" if audio else "heard" if heard else "microphone"
+    with open_daemon(home, source, manager, show) as daemon:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: daemon.stop())
+        inputs: Iterable[Input]
+        if audio:
+            inputs = stream_recording(audio)
+        elif heard:
+            # Not sys.stdin, whose lock the reading thread would still hold as Python exits.
+            file = sys.stdin.fileno() if heard == "-" else heard
+            inputs = from_lines(open(file, "rb", closefd=heard != "-"))  # noqa: SIM115
+        else:
+            inputs = from_microphone(daemon.microphone)
+        daemon.run(inputs)
+    if daemon.bad_lines:
+        sys.exit(1)

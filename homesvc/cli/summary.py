@@ -1,0 +1,20 @@
+"""What `check` says of a home whose files are in order."""
+
+from collections.abc import Iterator
+
+from homesvc.home.folder import Home
+
+
+def summarise(home: Home) -> Iterator[str]:
+    menu, config = home.menu, home.config
+    yield f"The files are in order: {len(menu.words)} words and {len(menu.commands)} commands."
+    yield f'"{menu.wake_word}" wakes the box for {config.speaker}.'
+    for word, device in menu.devices.items():
+        yield f"  {word}" + (f" ({device.name})" if device.name else "")
+        for path, words in menu.children.items():
+            if path[:1] == (word,):
+                yield f"    {' '.join(path)}: {', '.join(words)}"
+    if config.infrared is None:
+        yield "Infrared is simulated, as config.toml has no [infrared] section."
+    if config.mqtt is None:
+        yield "MQTT is simulated, as config.toml has no [mqtt] section."

@@ -1,0 +1,1 @@
+"""Runs the loop, supervises its parts, and serves the commands that need the home."""

@@ -1,0 +1,111 @@
+"""Whoever holds the home's lock, and so its microphone, its devices and its writes."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from homesvc.control.controller import Controller
+from homesvc.daemon.requests import Do, Import, Keep, Listen, Request, Sound, Train
+from homesvc.daemon.wire import Answer, receive_answer
+from homesvc.home.children import Child
+from homesvc.home.errors import EquipmentError, HomesvcError
+from homesvc.home.events import Action
+from homesvc.home.folder import Home
+from homesvc.home.health import Health
+from homesvc.home.words import Goal
+from homesvc.journal.journal import Journal
+
+if TYPE_CHECKING:
+    from homesvc.audio.microphone import Microphone
+    from homesvc.audio.samples import Samples
+
+MICROPHONE_SECONDS = 12
+
+
+class Keeper(ExitStack):
+    """Answers requests, in a command's own process or, as part of the daemon, from any thread.
+
+    It imports numpy only when sound is asked for, so that `do` starts quickly.
+    """
+
+    def __init__(self, home: Home, health: Health) -> None:
+        super().__init__()
+        self.home = home
+        self.health = health
+        self.t = 0.0
+        """Seconds of audio consumed."""
+        self.journal = Journal(home.speaker_folder, health)
+        self.callback(self.journal.close)
+        self.controller = Controller(home, health)
+        self.callback(self.controller.close)
+        self._changing_takes = threading.Lock()
+        self._trainers: set[Child] = set()
+        self.callback(self._stop_training)
+
+    @cached_property
+    def microphone(self) -> "Microphone":
+        from homesvc.audio.microphone import Microphone
+
+        microphone = Microphone(self.home.config.audio.microphone, self.health)
+        self.callback(microphone.close)
+        return microphone
+
+    def answer(self, request: Request) -> Answer:
+        match request:
+            case Do():
+                yield self._do(request.goal)
+            case Import():
+                from homesvc.speech.importing import import_takes
+
+                with self._changing_takes:
+                    yield from import_takes(self.home, request.folder)
+            case Keep():
+                self._keep(request)
+            case Train():
+                yield from self._train()
+            case Listen():
+                self.microphone.read(timeout=0)  # What came before the request is not wanted.
+                yield from self._relay_sound(self.microphone.read)
+
+    def _do(self, goal: Goal) -> Action:
+        action = self.controller.send(goal, self.t)
+        self.journal.add_action(action, dialogue=None, turn=None)
+        return action
+
+    def _keep(self, take: Keep) -> None:
+        import numpy as np
+
+        from homesvc.speech.takes import Takes
+
+        takes, samples = Takes(self.home.speaker_folder), np.frombuffer(take.samples, np.float32)
+        with self._changing_takes:
+            if take.word:
+                takes.add(take.word, samples)
+            else:
+                takes.add_background(samples)
+
+    def _train(self) -> Answer:
+        with self._changing_takes, Child("homesvc.daemon.training", str(self.home.root)) as child:
+            self._trainers.add(child)
+            try:
+                cut_off = "Training was cut short. The takes are kept. Run: homesvc enrol --train"
+                yield from receive_answer(child.connection, cut_off)
+            finally:
+                self._trainers.discard(child)
+
+    def _stop_training(self) -> None:
+        for child in list(self._trainers):
+            child.kill()
+
+    def _relay_sound(self, read: "Callable[[float], Samples | None]") -> Iterator[Sound]:
+        last = time.monotonic()
+        while time.monotonic() - last < MICROPHONE_SECONDS:
+            if (block := read(0.5)) is not None:
+                yield Sound(samples=block.tobytes())
+                last = time.monotonic()
+            elif problem := self.health.problems.get("microphone"):
+                raise EquipmentError(problem)
+        raise HomesvcError("The microphone gives no sound. Check its plug.")

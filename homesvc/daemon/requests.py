@@ -1,0 +1,67 @@
+"""What a command may ask of whoever holds the home, and what may come back."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from homesvc.home.events import Action, Caution, Progress, Record
+from homesvc.home.words import Goal, Word
+
+
+class Do(Record):
+    """Send a command. Answered by one Action."""
+
+    ask: Literal["do"] = "do"
+    goal: Goal
+
+
+class Import(Record):
+    """Add the takes in a folder. Answered by Progress and Cautions."""
+
+    ask: Literal["import"] = "import"
+    folder: Path
+
+
+class Keep(Record):
+    """Add one take, or with no word some background."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    ask: Literal["keep"] = "keep"
+    word: Word | None
+    samples: bytes
+
+
+class Train(Record):
+    """Rebuild the model from the takes, and use it. Answered by Progress and Cautions."""
+
+    ask: Literal["train"] = "train"
+
+
+class Listen(Record):
+    """Borrow the microphone, and suspend commands. Answered by Sound until the asker leaves."""
+
+    ask: Literal["listen"] = "listen"
+
+
+class Resume(Record):
+    """Obey commands again at once, as the microphone will not be borrowed again."""
+
+    ask: Literal["resume"] = "resume"
+
+
+class Sound(Record):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    event: Literal["sound"] = "sound"
+    samples: bytes
+
+
+class End(Record):
+    """Closes an answer that crosses from one process to another."""
+
+    event: Literal["end"] = "end"
+    error: str | None = None
+
+
+Request = Annotated[Do | Import | Keep | Train | Listen | Resume, Field(discriminator="ask")]
+Reply = Action | Progress | Caution | Sound

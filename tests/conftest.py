@@ -1,0 +1,72 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from rig import voice
+from rig.box import homesvc
+from rig.servers import Bystander, Lircd, Mosquitto, Pulse
+
+from homesvc.home.folder import init_home
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def home(tmp_path):
+    """The folder of a new example home."""
+    init_home(tmp_path / "home")
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def first_enrolled_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("enrolled")
+    init_home(folder / "home")
+    voice.write(voice.write_takes(folder / "takes") / "_background/talk.wav", voice.talk())
+    result = homesvc("--home", folder / "home", "enrol", "--from", folder / "takes")
+    assert result.returncode == 0, result.stderr
+    return folder / "home"
+
+
+@pytest.fixture
+def enrolled_home(first_enrolled_home, tmp_path):
+    """The folder of an example home that knows `voice.WORDS`."""
+    return shutil.copytree(first_enrolled_home, tmp_path / "enrolled")
+
+
+@pytest.fixture
+def short_folder():
+    """pytest's own folders have names too long for a socket."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+@pytest.fixture
+def lircd(short_folder):
+    with Lircd(short_folder / "lircd") as server:
+        yield server
+
+
+@pytest.fixture
+def broker(short_folder):
+    with Mosquitto(short_folder / "mosquitto") as server:
+        yield server
+
+
+@pytest.fixture
+def bystander(broker):
+    with Bystander(broker) as client:
+        yield client
+
+
+@pytest.fixture
+def pulse(short_folder):
+    with Pulse(short_folder / "pulse") as server:
+        yield server
