@@ -1,0 +1,28 @@
+# Sourced by tools/demo and tools/test, from the top of the checkout.
+
+# Install those of the named Debian packages that are missing.
+install_packages() {
+    missing=""
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q "ok installed" ||
+            missing="$missing $package"
+    done
+    [ -z "$missing" ] && return
+    echo "Installing from Debian:$missing"
+    as_root=""
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
+}
+
+# Install the checkout, as the given requirement, into .venv. Done again when pyproject.toml changes.
+install_project() {
+    stamp=".venv/installed-$( (echo "$1" "$PWD"; cat pyproject.toml) | sha256sum | cut -c1-16)"
+    [ -e "$stamp" ] && return
+    echo "Installing homesvc into .venv"
+    [ -x .venv/bin/pip ] || python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check --editable "$1"
+    touch "$stamp"
+}
+
+BOX_PACKAGES="ca-certificates python3 python3-venv espeak-ng libportaudio2"
