@@ -50,7 +50,8 @@ class Paths:
     def shared(self, path: Goal) -> Indices:
         """How many first words each goal has in common with `path`."""
         route = [self.number[path[:depth]] for depth in range(1, len(path) + 1)]
-        return (self.through[:, 1 : len(path) + 1] == route).sum(axis=1, dtype=np.intp)
+        count: Indices = (self.through[:, 1 : len(path) + 1] == route).sum(axis=1)
+        return count
 
     def answers(self, screen: Screen) -> Indices:
         """For each goal, what a person who wants it says to this screen."""

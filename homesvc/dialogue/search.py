@@ -50,8 +50,6 @@ class Search:
         """(goals, words said): the tries that the next word takes."""
         last = (self._rows, paths.lengths - 1)
         self._step[last] = hearing.tries(_RIVALRY_TO_SEND)[paths.words[last]]
-        self._to_go = self._step[:, ::-1].cumsum(axis=1)[:, ::-1]
-        """(goals, words said): the tries that all the remaining words take."""
 
     def choose(self, state: Array, screen: Screen, tried: Mapping[Screen, float]) -> Choice:
         """`state` is the tracker's. `tried` counts the answers that each screen has had."""
@@ -62,12 +60,12 @@ class Search:
         masses = paths.masses(belief[:, None])
         menus = [paths.menus[i] for i in _likeliest(masses[: len(paths.menus)], _PLANS)]
         goals = _likeliest(belief, _PLANS)
-        plans = self._plans(menus, goals, masses, tried) * belief
+        plans = self._plans(screen.menu, menus, goals, belief, masses, tried) * belief
         stuck = 1 + plans.sum(axis=1).min()
 
         costs = {Choice("act", paths.goals[goals[0]]): float(risks[goals[0]])}
         # Running ahead of what the person has said may save a word, but it bewilders.
-        named = paths.masses(state[:, ::-1].cumsum(axis=1)[:, ::-1]) > masses / 4
+        named = paths.masses(_from_here(state)) > masses / 4
         for option in self._options(menus, paths.goals[goals[0]], masses, named, screen):
             hopeless = _hopeless(tried.get(option, 0.0))
             ahead = 1 + self._after_answer(paths.answers(option), belief, plans)
@@ -102,42 +100,56 @@ class Search:
         return options
 
     def _plans(
-        self, menus: list[Goal], goals: Indices, masses: Array, tried: Mapping[Screen, float]
+        self,
+        here: Goal,
+        menus: list[Goal],
+        goals: Indices,
+        belief: Array,
+        masses: Array,
+        tried: Mapping[Screen, float],
     ) -> Array:
         """(plans, goals): what each plan costs a person who wants each goal."""
         paths = self._paths
-        follow = {menu: self._follow(menu, tried) for menu in menus}
+        to_go = _from_here(self._steps(belief, masses, tried))
+        follow = {menu: self._follow(menu, to_go) for menu in menus}
         wanted = self._rows == goals[:, None]
-        plans = [np.array(list(follow.values())), self._costs[goals, None] * ~wanted]
+        plans = [*follow.values(), *(self._costs[goals, None] * ~wanted)]
         if self._can_confirm:
             for row, is_it in zip(goals, wanted, strict=True):
                 goal = paths.goals[row]
                 if goal[:-1] in follow:
                     doubt = _hopeless(tried.get(Screen(goal[:-1], goal), 0.0))
                     plans.append(self._yes_or_no / (1 - doubt) + follow[goal[:-1]] * ~is_it)
-            plans += [self._offer(menu, masses) for menu in menus if Screen(menu) in tried]
-        return np.vstack(plans)
+            # The rest of the offers, for when the first has been turned down.
+            offers = self._offer(here, masses, start=1) + to_go[:, len(here) + 1]
+            plans.append(np.where(paths.inside(here), offers, offers.max() + to_go[:, 0]))
+        return np.array(plans)
 
-    def _follow(self, menu: Goal, tried: Mapping[Screen, float]) -> Array:
+    def _steps(self, belief: Array, masses: Array, tried: Mapping[Screen, float]) -> Array:
+        """(goals, words said): the tries for the next word, given how each menu has gone so far."""
+        steps = self._step.copy()
+        for (menu, question), count in tried.items():
+            if question is None:
+                inside = self._paths.inside(menu) == 1
+                ways = [steps[inside, len(menu)] / (1 - _hopeless(count))]
+                if self._can_confirm:
+                    ways.append(self._offer(menu, masses, start=0)[inside])
+                steps[inside, len(menu)] = min(ways, key=lambda way: way @ belief[inside])
+        return steps
+
+    def _follow(self, menu: Goal, to_go: Array) -> Array:
         """Show the menu, and then go where the person's words lead."""
         shared = self._paths.shared(menu)
-        cost: Array = self._to_go[self._rows, shared] + self._back * (shared < len(menu))
-        for (place, question), count in tried.items():
-            if question is None:
-                ahead = self._paths.inside(place) * (shared <= len(place))
-                hopeless = _hopeless(count)
-                cost = cost + ahead * self._step[:, len(place)] * hopeless / (1 - hopeless)
+        cost: Array = to_go[self._rows, shared] + self._back * (shared < len(menu))
         return cost
 
-    def _offer(self, menu: Goal, masses: Array) -> Array:
-        """Offer the menu's entries one by one: from the likeliest, and from the next after it."""
-        paths, depth = self._paths, len(menu) + 1
+    def _offer(self, menu: Goal, masses: Array, start: int) -> Array:
+        """The tries to get past the menu by offering its entries, from the likeliest but `start`."""
+        paths = self._paths
         offers = [paths.number[offer] for offer in self._offers(menu, masses)]
-        turns = np.full((2, len(paths.nodes) + 1), len(offers))
-        for start in (0, 1):
-            turns[start, np.roll(offers, -start)] = np.arange(1, len(offers) + 1)
-        rest = np.where(paths.inside(menu), self._to_go[:, depth], self._to_go[:, 0])
-        cost: Array = self._yes_or_no * turns[:, paths.through[:, depth]] + rest
+        turns = np.full(len(paths.nodes) + 1, len(offers))
+        turns[np.roll(offers, -start)] = np.arange(1, len(offers) + 1)
+        cost: Array = self._yes_or_no * turns[paths.through[:, len(menu) + 1]]
         return cost
 
     def _offers(self, menu: Goal, masses: Array) -> list[Goal]:
@@ -153,6 +165,11 @@ class Search:
         heard, weights = self._hearing.examples(words)
         best = (heard @ by_word).min(axis=2) / (heard @ chances[words])  # (words, examples)
         return float(chances[words] @ (weights * best).sum(axis=1) / chances[words].sum())
+
+
+def _from_here(table: Array) -> Array:
+    """Each entry, added to those on its right."""
+    return table[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
 def _likeliest(chances: Array, count: int) -> Indices:

@@ -92,7 +92,7 @@ class Tracker:
 
     def _with_echoes(self, heard: Array, answers: Indices, evidence: Array) -> Array:
         """Each goal's likelihood, in a Pólya urn: a word tends to be misheard the same way."""
-        likelihood = _FRESH_TAKES * heard[answers]
+        likelihood: Array = _FRESH_TAKES * heard[answers]
         draws = np.full(len(answers), _FRESH_TAKES)
         for earlier_answers, earlier, theirs in self._past:
             same_word = theirs * (earlier_answers == answers)

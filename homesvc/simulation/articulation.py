@@ -1,5 +1,7 @@
 """How far apart words are to say, from their phonemes' features (Pietquin 2004, 6.1.1.4)."""
 
+# ruff: noqa: RUF001 (these are IPA letters)
+
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,8 +42,10 @@ def distances(pronunciations: Sequence[str]) -> Array:
     letters = sorted({letter for _, letters in _FEATURES.values() for letter in letters})
     has = np.array([[letter in ipa for _, ipa in _FEATURES.values()] for letter in letters])
     weights = np.array([weight for weight, _ in _FEATURES.values()])
-    # Equation 6.28: the features that are lost, over all that either phoneme has.
-    swap = ((has[:, None] & ~has) @ weights) / ((has[:, None] | has) @ weights)
+    # Equation 6.28 counts only the features that are lost, which would make "p" to "b" free. Here
+    # one that is gained counts half.
+    lost = (has[:, None] & ~has) @ weights
+    swap = (lost + lost.T / 2) / ((has[:, None] | has) @ weights)
     words = [[letters.index(x) for x in word if x in letters] for word in pronunciations]
     return np.array([[_align(said, heard, swap) for heard in words] for said in words])
 

@@ -145,7 +145,7 @@ class AgendaUser(TreeUser):
 
     def _intend(self, screen: Screen) -> str | None:
         if len(self._said) == self._change_after:
-            self.goal = self._goals[self._rng.integers(len(self._goals))]
+            self.goal = self._goals[int(self._rng.integers(len(self._goals)))]
             self._agenda = []
         if not self._wants(screen.confirm or screen.menu):
             if not self._agenda or self._rng.random() >= self._overlooks:
