@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Context, Option
 
+from homesvc.cli import lab
 from homesvc.home.errors import HomesvcError
 
 if TYPE_CHECKING:
     from homesvc.home.folder import Home
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(lab.app, name="lab")
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
 
@@ -50,7 +52,12 @@ def check(context: Context) -> None:
     """Check the home's files, and show its menus."""
     from homesvc.cli.summary import summarise
 
-    print("\n".join(summarise(_home(context))))
+    home = _home(context)
+    if "manager" in home.config.model_fields_set:
+        from homesvc.dialogue.manager import find_manager
+
+        find_manager(home.config.manager)
+    print("\n".join(summarise(home)))
 
 
 @app.command()
@@ -96,7 +103,7 @@ def enrol(
         bool, Option("--train", help="Only rebuild the model from the takes.")
     ] = False,
 ) -> None:
-    """Teach the box the person's words, from the microphone or from recordings."""
+    """Teach the box the person's words, live or from files."""
     from homesvc.cli import enrol as enrolment
     from homesvc.daemon.lock import reach
 
@@ -154,6 +161,14 @@ def run(
     if audio and heard:
         raise HomesvcError("Give either --audio or --heard, not both.")
     run_daemon(_home(context), audio, heard, manager, as_json)
+
+
+@app.command()
+def forecast(context: Context, as_json: AsJson = False) -> None:
+    """Predict how well each command will work for the person."""
+    from homesvc.cli.forecast import show_forecast
+
+    show_forecast(_home(context), as_json)
 
 
 @app.command()

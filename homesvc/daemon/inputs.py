@@ -1,5 +1,6 @@
 """What the daemon's loop consumes. Each source yields several times a second, come what may."""
 
+import logging
 import queue
 import threading
 import time
@@ -13,6 +14,8 @@ from homesvc.audio.microphone import Microphone
 from homesvc.audio.samples import Samples
 from homesvc.home.events import Guess, Recognition
 from homesvc.home.words import fold
+
+log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 MAX_LINE_BYTES = 1_000_000
@@ -41,8 +44,11 @@ Input = Samples | Gap | Line | BadLine
 
 
 def from_microphone(microphone: Microphone) -> Iterator[Input]:
-    flowing_at = time.monotonic()
+    flowing_at, gaps_told = time.monotonic(), 0
     while True:
+        if microphone.gaps > 2 * gaps_told:
+            gaps_told = microphone.gaps
+            log.warning("The box was too busy, and lost some sound. Gaps so far: %d.", gaps_told)
         block = microphone.read(POLL_SECONDS)
         if block is not None:
             yield block

@@ -158,23 +158,25 @@ class Daemon(Keeper):
                 self._chores.get_nowait()()
 
     def _load_at_start(self) -> None:
+        recorded = set(Takes(self.home.speaker_folder).counts())
         try:
             self._load()
         except ModelError as error:
-            has_takes = bool(Takes(self.home.speaker_folder).counts())
             if self._source == "heard":
                 self._adopt(None)
             elif self._source == "recording":
-                if not has_takes:
+                if not recorded:
                     raise
                 log.info("Rebuilding the model from the takes.")
                 list(self.answer(Train()))
-            elif has_takes:
-                log.info("Rebuilding the model from the takes.")
-                threading.Thread(target=self._retrain, name="retrain", daemon=True).start()
-            else:
+            elif not recorded:
                 self.health.report("model", str(error))
         self._do_chores()
+        # The model may be damaged, or an enrolment may have been cut short before its training.
+        known = set(self._recogniser.model.words if self._recogniser else ())
+        if self._source == "microphone" and recorded and recorded != known:
+            log.info("Rebuilding the model from the takes.")
+            threading.Thread(target=self._retrain, name="retrain", daemon=True).start()
 
     def _retrain(self) -> None:
         while not self._stopping.is_set():

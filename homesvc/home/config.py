@@ -45,7 +45,7 @@ class Config(Section):
     format: Literal[1] = Field(1, description="The version of the home's settings files.")
     speaker: Word = Field(description="The person's folder in speakers/.")
     language: Word = Field("en", description="The language of the prompts.")
-    manager: Word = Field("tree", description="The dialogue manager.")
+    manager: Word = Field("goal", description="The dialogue manager.")
     encoder: str = Field(
         "openai/whisper-tiny",
         min_length=1,

@@ -37,6 +37,7 @@ def load_home(root: Path) -> Home:
     profile_file = speaker_folder / "profile.toml"
     profile = read_settings(Profile, root, profile_file) if profile_file.exists() else Profile()
     menu = Menu(_read_devices(root), profile.wake_word)
+    profile.help_goal(menu)
     return Home(root, config, speaker_folder, profile, menu, make_plans(menu))
 
 

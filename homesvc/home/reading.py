@@ -91,6 +91,8 @@ def _describe_syntax(complaint: str, text: str) -> str:
         advice = "This name is already used above. Remove or rename one."
     elif re.search("[\u201c\u201d\u2018\u2019]", line):
         advice = 'Use straight quotes (") in place of the curly ones.'
+    elif re.search(r"[^\S \t]", line):
+        advice = "It has a no-break space, as copied from a web page. Type its spaces again."
     elif "Expected '='" in complaint:
         advice = 'Write name = value, with quotes around a name of several words: "volume up".'
     elif "Invalid value" in complaint:

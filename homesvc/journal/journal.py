@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -109,7 +110,9 @@ class Journal:
         self._writer.shutdown()
 
     def _submit(self, work: Callable[[sqlite3.Connection], object]) -> None:
-        self._writer.submit(self._attempt, work)
+        # A `do` that the daemon's stopping cut short may end after the journal has closed.
+        with suppress(RuntimeError):
+            self._writer.submit(self._attempt, work)
 
     def _attempt(self, work: Callable[[sqlite3.Connection], object]) -> None:
         try:

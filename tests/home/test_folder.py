@@ -60,6 +60,7 @@ def test_sequences_within_sequences_are_spelt_out(home):
         ("devices/tv.toml", 'on = { key = "K" }', ["line ", "already used"]),
         ("devices/tv.toml", 'ON = { key = "K" }', ['"on" is there twice']),
         ("devices/tv.toml", "loud = { key = \u201cK\u201d }", ["straight quotes"]),
+        ("devices/tv.toml", 'loud =\u00a0{ key = "K" }', ["no-break space"]),
         ("devices/tv.toml", 'very loud = { key = "K" }', ["quotes around a name"]),
         ("devices/tv.toml", 'house = { key = "K" }', ["wake word"]),
         ("devices/tv.toml", 'loud = { key = "K\\nSEND_START tv K" }', ["no spaces"]),
