@@ -1,0 +1,1 @@
+"""Samples to N-best lists, and takes to the model that makes them."""

@@ -1,0 +1,120 @@
+"""Copies of a take as it might be heard on another day: in the room, with the television on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import soxr
+
+from homesvc.audio.samples import RATE, Samples
+from homesvc.speech.arrays import Flags, Floats, Ints
+from homesvc.speech.spectrum import BANDS, FRAME, levelled, spectrum
+
+LEAD_FRAMES, TAIL_FRAMES = (5, 40), (5, 20)
+SPEED = 0.05
+PACE = 0.12
+REVERBERANT, NOISY, HISSING = 0.7, 0.8, 0.7
+"""Shares of the copies."""
+BACKGROUND_BELOW_DB, HISS_BELOW_DB = (3, 20), (15, 45)
+COLOUR_DB, WOBBLE_DB = 2.0, 1.5
+MOST_BACKGROUND_SECONDS = 300
+_PIECE_SECONDS = 10
+_BACKGROUND_SPEEDS = (1, 0.85, 1.15, 0.72, 1.3)
+
+
+class Room:
+    """Lays words over the home's background, which is sped up and slowed to give more voices."""
+
+    def __init__(self, background: Sequence[Samples], rng: np.random.Generator) -> None:
+        self._rng = rng
+        white = spectrum(rng.standard_normal(_PIECE_SECONDS * RATE, np.float32))
+        slope = np.arange(BANDS, dtype=np.float32) + 3
+        self._hisses = [white / slope**tilt for tilt in range(4)]
+        pieces = [
+            piece / np.abs(piece).max()
+            for sound in background
+            for piece in np.array_split(sound, len(sound) // (_PIECE_SECONDS * RATE) or 1)
+            if piece.any()
+        ]
+        chosen = rng.permutation(len(pieces))[: MOST_BACKGROUND_SECONDS // _PIECE_SECONDS]
+        self._sounds = [
+            spectrum(soxr.resample(pieces[index], speed, 1, "LQ"))
+            for index in chosen
+            for speed in _BACKGROUND_SPEEDS
+        ] or self._hisses
+
+    def background(self, frames: int) -> Floats:
+        """A spectrum in which the person says nothing."""
+        sound = self._cut(self._sounds, 2 * frames)
+        return sound + self._cut(self._hisses, 2 * frames) * self._gain(-HISS_BELOW_DB[1], -20)
+
+    def copy(self, take: Samples, voiced: Flags) -> tuple[Floats, Ints]:
+        """A spectrum, and for each of its frames the take's frame that it came from, or -1."""
+        rng = self._rng
+        first, last = np.flatnonzero(voiced)[[0, -1]]
+        first, last = first - rng.integers(*LEAD_FRAMES), last + rng.integers(*TAIL_FRAMES)
+        room = LEAD_FRAMES[1]
+        sound = np.pad(take, room * FRAME)[(first + room) * FRAME : (last + 1 + room) * FRAME]
+        speed = rng.uniform(1 - SPEED, 1 + SPEED)
+        sound = soxr.resample(sound, speed, 1, "LQ")
+        power = levelled(spectrum(self._echo(sound) if rng.random() < REVERBERANT else sound))
+
+        most = 3 * len(power)
+        rows = np.cumsum(np.exp(PACE * (rng.standard_normal() + self._drift(most, 15))))
+        rows = rows[: np.searchsorted(rows, len(power) - 1) // 2 * 2]
+        below, part = rows.astype(int), (rows % 1).astype(np.float32)[:, None]
+        power = power[below] * (1 - part) + power[below + 1] * part
+        origins = ((rows[::2] + 0.5) * speed / 2).astype(int) + first
+        origins[(origins < 0) | (origins >= len(voiced))] = -1
+
+        across, along = self._knots(BANDS, 12), self._knots(len(power), 12)
+        wobble = along @ rng.standard_normal((along.shape[1], across.shape[1])) @ across.T
+        decibels = COLOUR_DB * self._drift(BANDS, 16) + WOBBLE_DB * wobble
+        power *= 10 ** (decibels.astype(np.float32) / 10)
+
+        energy = power.sum(axis=1)
+        level = energy[energy >= energy.max() / 100].mean()
+        for sounds, share, (least, most) in (
+            (self._sounds, NOISY, BACKGROUND_BELOW_DB),
+            (self._hisses, HISSING, HISS_BELOW_DB),
+        ):
+            if rng.random() < share:
+                power += self._cut(sounds, len(power)) * (level * self._gain(-most, -least))
+        return power, origins
+
+    def _gain(self, lowest_db: float, highest_db: float) -> float:
+        return 10 ** (self._rng.uniform(lowest_db, highest_db) / 10)
+
+    def _cut(self, sounds: Sequence[Floats], rows: int) -> Floats:
+        """A stretch of one sound, coloured at random, whose rows would sum to 1 on average."""
+        sound = sounds[self._rng.integers(len(sounds))]
+        start = self._rng.integers(max(len(sound) - rows, 1))
+        colour = 10 ** (0.3 * self._drift(BANDS, 20)).astype(np.float32)
+        level = sound[::8].mean(axis=0) @ colour + np.float32(1e-12)
+        cut: Floats = sound.take(np.arange(start, start + rows), 0, mode="wrap") * (colour / level)
+        return cut
+
+    def _echo(self, sound: Samples) -> Samples:
+        """The direct sound, sparse early echoes, and a tail of decaying noise (Polack's model)."""
+        rng = self._rng
+        fall_60_db = rng.uniform(0.2, 0.7) * RATE
+        times = np.arange(int(0.7 * fall_60_db), dtype=np.float32)
+        response = rng.standard_normal(len(times), np.float32) * 10 ** (-3 * times / fall_60_db)
+        early = RATE // 20
+        response[:early] *= (rng.random(early) < 0.1) * 10**0.5
+        response[: RATE // 400] = 0
+        response *= self._gain(-6, 10) ** 0.5 / np.linalg.norm(response)
+        response[0] = 1
+        size = -(-(len(sound) + len(response)) // 4096) * 4096
+        heard = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response, size))
+        return np.asarray(heard[: len(sound)], np.float32)
+
+    def _knots(self, length: int, step: int) -> Floats:
+        """(length, knots): interpolates between knots that stand `step` apart."""
+        places = np.arange(length)[:, None] / step + self._rng.random()
+        weights: Floats = (1 - np.abs(places - np.arange(length // step + 3))).clip(0)
+        return weights
+
+    def _drift(self, length: int, step: int) -> Floats:
+        """(length,): noise of about unit size that changes over `step` places."""
+        knots = self._knots(length, step)
+        return knots @ self._rng.standard_normal(knots.shape[1])
