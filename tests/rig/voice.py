@@ -6,7 +6,7 @@ import soundfile
 from homesvc.audio.samples import RATE
 from homesvc.audio.synthesis import silence, speak
 
-WORDS = ["house", "yes", "no", "back", "tv", "light", "on", "off", "volume", "up"]
+WORDS = ["house", "yes", "no", "back", "tv", "light", "on", "off", "volume", "up", "down"]
 TALK = (
     "The ferry will not sail until the wind drops, and travellers are asked to wait in town. "
     "In sport, a late goal kept the visitors in the cup, to the surprise of their manager."
