@@ -2,14 +2,14 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from rig import voice
+from rig.servers import wait_for
 
 from homesvc.audio.echo import find_clip
 from homesvc.audio.loudspeaker import Loudspeaker
 from homesvc.audio.microphone import Microphone
 from homesvc.audio.samples import RATE
 from homesvc.home.health import Health
-from rig import voice
-from rig.servers import wait_for
 
 
 @pytest.fixture(autouse=True)

@@ -4,12 +4,12 @@ import shutil
 
 import numpy as np
 import pytest
-from homesvc.speech.model import model_path
 from rig import voice
 from rig.box import Running, append, homesvc, objects, query_journal
 from rig.servers import wait_for
 
 from homesvc.home.folder import load_home
+from homesvc.speech.model import model_path
 
 
 def start(home, pulse):

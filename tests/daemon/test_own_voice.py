@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from rig import voice
 
 from homesvc.audio.samples import RATE
 from homesvc.audio.synthesis import silence, speak
@@ -7,7 +8,6 @@ from homesvc.daemon.own_voice import OwnVoice
 from homesvc.daemon.prompts import Prompt
 from homesvc.home.folder import load_home
 from homesvc.speech.recogniser import open_recogniser
-from rig import voice
 
 PLAYED_AT, LATENCY = 1.0, 0.3
 
