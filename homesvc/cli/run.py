@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from homesvc.audio.files import stream_recording
@@ -31,7 +32,8 @@ def run_daemon(
             signal.signal(number, lambda *_: daemon.stop())
         inputs: Iterable[Input]
         if audio:
-            inputs = stream_recording(audio)
+            blocks = stream_recording(audio)
+            inputs = chain([next(blocks)], blocks)  # A bad file is refused before anything starts.
         elif heard:
             # Not sys.stdin, whose lock the reading thread would still hold as Python exits.
             file = sys.stdin.fileno() if heard == "-" else heard

@@ -38,7 +38,7 @@ def test_do_fails_with_one_message_when_the_broker_is_away(home, broker):
         ("do tv volum up", 'Did you mean "tv volume up"?'),
         ("do tv volume", "up, down"),
         ("recognise x.wav", "enrol"),
-        ("run --audio x.wav", "enrol"),
+        ("run --audio x.wav", "x.wav"),
         ("run --heard - --manager tre", 'Did you mean "tree"?'),
         ("run --heard - --audio x.wav", "not both"),
         ("enrol hose", 'Did you mean "house"?'),
