@@ -138,7 +138,8 @@ class Conversation:
         if evidence[NONE] > SURE:
             # Such sounds are picked out for being like a live word, so they add up to a false one.
             return self._turn("ignore")
-        choice = self._manager.hear(evidence, self._screen)
+        lateness = (self._now - self._spoken_at) / self._profile.sleep_after
+        choice = self._manager.hear(evidence, self._screen, lateness)
         belief = self._manager.belief
         agreed = self._screen.confirm == choice.path and self._agrees(evidence)
         return replace(self._carry_out(choice, agreed), belief=belief)

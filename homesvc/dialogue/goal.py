@@ -23,10 +23,10 @@ class GoalManager:
         self._tracker.begin(menu, called)
         self._tried.clear()
 
-    def hear(self, evidence: Array, screen: Screen) -> Choice:
+    def hear(self, evidence: Array, screen: Screen, lateness: float) -> Choice:
         if not self._paths.goals:
             return Choice("ignore")
-        theirs = self._tracker.hear(evidence, screen)
+        theirs = self._tracker.hear(evidence, screen, lateness)
         self._tried[screen] += theirs
         if theirs < 0.5:
             return Choice("ignore")

@@ -9,7 +9,7 @@ _SHARPNESSES = np.array([1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
 _FLOORS = np.array([0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2])
 _TRUST = 1.0
 """The log-likelihood that held-out takes must gain for each step away from the recogniser."""
-_REFUSED = 0.05
+_REFUSED = 0.005
 """How far "none of my words" may still be one of them."""
 _OWN_TAKES = 8
 _BORROWED_TAKES = 24

@@ -49,8 +49,11 @@ class Manager(Protocol):
     def begin(self, menu: Goal, called: bool) -> None:
         """Start afresh in `menu`. Unless `called`, the person may have nothing more to say."""
 
-    def hear(self, evidence: Array, screen: Screen) -> Choice:
-        """Weigh one utterance, of shape (words + 1,), that was said in front of `screen`."""
+    def hear(self, evidence: Array, screen: Screen, lateness: float) -> Choice:
+        """Weigh one utterance, of shape (words + 1,), that was said in front of `screen`.
+
+        `lateness` is how much of the person's time-out had passed since they last spoke, 0 to 1.
+        """
 
     @property
     def belief(self) -> dict[Goal, float]:

@@ -28,10 +28,15 @@ _RIVALRY_TO_MOVE = 0.2
 _RIVALRY_TO_SEND = 3.0
 _RIVALRY_OF_YES = 0.5
 
-_HOPELESS = 0.1
+_HOPELESS = 0.25
 """The chance that a screen's answer cannot be made out today, however often it is said."""
 _FAILS_ANYWAY = 0.3
 """The chance that a screen which is not hopeless must be shown once more."""
+_UNPROMPTED = 4
+"""A command that comes when nobody wanted any costs so many wrong commands more."""
+_PATIENCE = 2.5
+_WEARY_WORD = 1.3
+"""What a word is worth after so many tries in one menu, when the person may well give up."""
 _WRONG_GUESS, _RIGHT_GUESS = 0.2, -0.05
 """Beside the word that answers it, a wrong guess annoys a little and a right one reassures."""
 
@@ -55,7 +60,9 @@ class Search:
         """`state` is the tracker's. `tried` counts the answers that each screen has had."""
         paths = self._paths
         belief = state.sum(axis=1)
-        risks = self._costs * (1 - belief)
+        weary = sum(count for (menu, _), count in tried.items() if menu == screen.menu) > _PATIENCE
+        doubt = 1 - belief + _UNPROMPTED * (1 - belief.sum())
+        risks = self._costs * doubt / (_WEARY_WORD if weary else 1)
         state, belief = state / belief.sum(), belief / belief.sum()
         masses = paths.masses(belief[:, None])
         menus = [paths.menus[i] for i in _likeliest(masses[: len(paths.menus)], _PLANS)]

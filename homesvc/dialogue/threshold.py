@@ -17,7 +17,7 @@ class ThresholdManager:
     def begin(self, menu: Goal, called: bool) -> None:
         self.belief = {}
 
-    def hear(self, evidence: Array, screen: Screen) -> Choice:
+    def hear(self, evidence: Array, screen: Screen, lateness: float) -> Choice:
         top = int(evidence[:NONE].argmax())
         word, p = self._words[top], float(evidence[top])
         offered = word in self._menu.children[screen.menu]

@@ -30,12 +30,14 @@ _FIRST_WISH = np.array([0.98, 0.01, 0.01])
 # The room.
 _INTRUSIONS = 0.15
 """Sounds that are not the person's, for each word that is."""
+_LATE, _LATE_INTRUSIONS = 0.55, 3.0
+"""Past this share of their time-out the person has probably stopped, and the room has not."""
 _PASSES_FOR_WORD = 0.01
 """How far a word that the recogniser accepts may still be such a sound."""
-_NOBODY_WHEN_CALLED = 0.01
+_NOBODY_WHEN_CALLED = 0.005
 _NOBODY_AFTERWARDS = 0.9
 
-_FRESH_TAKES = 3.0
+_FRESH_TAKES = 8.0
 """A word said n times before is heard as it was then with chance n / (n + this)."""
 _MEMORY = 8
 
@@ -61,7 +63,7 @@ class Tracker:
         """(goals, words said). With `nobody`, it sums to 1."""
         self._past.clear()
 
-    def hear(self, evidence: Array, screen: Screen) -> float:
+    def hear(self, evidence: Array, screen: Screen, lateness: float) -> float:
         """Update the belief, and return the chance that the person said this."""
         paths = self._paths
         before = self.state + _CHANGES_MIND * self._afresh(screen.menu, _NEW_WISH)
@@ -71,9 +73,13 @@ class Tracker:
         after = before * (_SLIPS * heard.mean())
         after[:, 1:] += _GOES_ON * (before * next_word)[:, :-1]
         after[:, 1:] += _REPEATS * before[:, 1:] * next_word[:, :-1]
+        # A doubtful word fits some skipped level by chance, so only a clear one is taken to skip.
+        clear_word = next_word**3
         for skipped in range(1, before.shape[1] - 1):
             chance = self._skips[:, : -skipped - 1] * _SKIPS ** (skipped - 1)
-            after[:, skipped + 1 :] += chance * before[:, : -skipped - 1] * next_word[:, skipped:-1]
+            after[:, skipped + 1 :] += (
+                chance * before[:, : -skipped - 1] * clear_word[:, skipped:-1]
+            )
 
         answers = paths.answers(screen)
         answered = _ANSWERS * before * self._with_echoes(heard, answers, evidence)[:, None]
@@ -83,7 +89,8 @@ class Tracker:
         after[:, reached] += answered.sum(axis=1) * on_course
 
         theirs = after.sum()
-        intrusion = _INTRUSIONS * (evidence[NONE] + _PASSES_FOR_WORD) / len(heard)
+        rate = np.interp(lateness, (_LATE, 1), (_INTRUSIONS, _LATE_INTRUSIONS))
+        intrusion = rate * (evidence[NONE] + _PASSES_FOR_WORD) / len(heard)
         after += before * intrusion
         total = after.sum() + self.nobody * intrusion
         self.state, self.nobody = after / total, float(self.nobody * intrusion / total)

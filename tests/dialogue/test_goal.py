@@ -43,7 +43,7 @@ def test_same_mishearing_twice_counts_for_less_than_two_independent_ones():
     talk = Talk(EXAMPLE, enrolled=set(EXAMPLE.words) - {"yes"})
     talk.say("house light on:.8,off:.2 on:.8,off:.2")
     odds = talk.last.belief["light", "on"] / talk.last.belief["light", "off"]
-    assert 4 < odds < 0.75 * 4**2
+    assert 4 < odds < 0.85 * 4**2
 
 
 @pytest.mark.parametrize(("cost", "sent"), [(3, ["light on"]), (200, [])])

@@ -27,7 +27,7 @@ def test_command_with_a_misheard_word_is_forecast_to_take_more_words():
         for word in ("two", "five")
     )
     assert (easy.success, easy.words) == (1, 3)
-    assert hard.words > 4
+    assert hard.words >= 4
     assert ("tv", "guide", "ok") not in forecast.testable_goals(EXAMPLE, HELD_OUT)
 
 

@@ -1,0 +1,1 @@
+"""Experiments on dialogue managers, and the recordings that they run on."""
