@@ -35,7 +35,7 @@ _FAILS_ANYWAY = 0.3
 _UNPROMPTED = 4
 """A command that comes when nobody wanted any costs so many wrong commands more."""
 _PATIENCE = 2.5
-_WEARY_WORD = 1.3
+_WEARY_WORD = 1.15
 """What a word is worth after so many tries in one menu, when the person may well give up."""
 _WRONG_GUESS, _RIGHT_GUESS = 0.2, -0.05
 """Beside the word that answers it, a wrong guess annoys a little and a right one reassures."""
@@ -151,7 +151,7 @@ class Search:
         return cost
 
     def _offer(self, menu: Goal, masses: Array, start: int) -> Array:
-        """The tries to get past the menu by offering its entries, from the likeliest but `start`."""
+        """The tries to get past the menu by offering its entries in turn, from rank `start`."""
         paths = self._paths
         offers = [paths.number[offer] for offer in self._offers(menu, masses)]
         turns = np.full(len(paths.nodes) + 1, len(offers))

@@ -99,13 +99,13 @@ class Tracker:
 
     def _with_echoes(self, heard: Array, answers: Indices, evidence: Array) -> Array:
         """Each goal's likelihood, in a Pólya urn: a word tends to be misheard the same way."""
-        likelihood: Array = _FRESH_TAKES * heard[answers]
+        likelihood = _FRESH_TAKES * heard[answers]
         draws = np.full(len(answers), _FRESH_TAKES)
         for earlier_answers, earlier, theirs in self._past:
             same_word = theirs * (earlier_answers == answers)
             likelihood += same_word * (earlier @ evidence[:NONE])
             draws += same_word
-        return likelihood / draws
+        return np.asarray(likelihood / draws)
 
     def _afresh(self, menu: Goal, shares: Array) -> Array:
         """A new wish in front of `menu`, shared out by how many menus up it lies."""
