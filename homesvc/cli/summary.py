@@ -14,6 +14,10 @@ def summarise(home: Home) -> Iterator[str]:
         for path, words in menu.children.items():
             if path[:1] == (word,):
                 yield f"    {' '.join(path)}: {', '.join(words)}"
+    if menu.guarded:
+        yield f'These wait for a "yes": {", ".join(sorted(map(" ".join, menu.guarded)))}.'
+    if home.profile.help:
+        yield f'"help" sends "{home.profile.help}", once that word is enrolled.'
     if config.infrared is None:
         yield "Infrared is simulated, as config.toml has no [infrared] section."
     if config.mqtt is None:

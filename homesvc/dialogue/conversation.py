@@ -27,7 +27,7 @@ class Conversation:
         profile: Profile,
         enrolled: Collection[str],
         held_out: Sequence[HeldOut] = (),
-        manager: str | Planner = "tree",
+        manager: str | Planner = "goal",
         habits: Mapping[Goal, float] = MappingProxyType({}),
     ) -> None:
         self._menu = menu

@@ -14,8 +14,7 @@ from homesvc.home.files import write_whole
 from homesvc.home.menu import Menu
 from homesvc.home.words import STEERING
 from homesvc.speech import importing
-from homesvc.speech.importing import _find_recordings as find_recordings
-from homesvc.speech.importing import _read as read_take
+from homesvc.speech.importing import find_recordings, read_take
 from homesvc.speech.takes import BACKGROUND
 
 if TYPE_CHECKING:

@@ -23,10 +23,10 @@ LAYOUT = "Give each word a folder of its own, as in: recordings/house/1.wav"
 def import_takes(home: Home, folder: Path) -> Iterator[Progress | Caution]:
     """Add every recording or, if one cannot be used, none."""
     cautions: list[str] = []
-    recordings = _find_recordings(folder, cautions)
+    recordings = find_recordings(folder, cautions)
     for done, (word, path) in enumerate(recordings):
         yield Progress(stage="Checking the recordings", share=done / len(recordings))
-        if (fault := find_fault(_read(word, path))) and word != BACKGROUND:
+        if (fault := find_fault(read_take(word, path))) and word != BACKGROUND:
             cautions.append(f"{path}: {fault} It was kept.")
     known = (*home.menu.words, *OPTIONAL)
     for word in sorted({word for word, _ in recordings} - {*known, BACKGROUND}):
@@ -40,14 +40,14 @@ def import_takes(home: Home, folder: Path) -> Iterator[Progress | Caution]:
         for done, (word, path) in enumerate(recordings):
             yield Progress(stage="Keeping the takes", share=done / len(recordings))
             if word == BACKGROUND:
-                takes.add_background(_read(word, path))
+                takes.add_background(read_take(word, path))
             else:
-                takes.add(word, _read(word, path))
+                takes.add(word, read_take(word, path))
     for caution in cautions:
         yield Caution(text=caution)
 
 
-def _read(word: str, path: Path) -> Samples:
+def read_take(word: str, path: Path) -> Samples:
     longest = LONGEST_BACKGROUND_SECONDS if word == BACKGROUND else LONGEST_TAKE_SECONDS
     samples = read_recording(path, longest)
     if len(samples) < SHORTEST_SECONDS * RATE:
@@ -55,7 +55,7 @@ def _read(word: str, path: Path) -> Samples:
     return samples
 
 
-def _find_recordings(folder: Path, cautions: list[str]) -> list[tuple[str, Path]]:
+def find_recordings(folder: Path, cautions: list[str]) -> list[tuple[str, Path]]:
     recordings: list[tuple[str, Path]] = []
     for entry in _entries(folder):
         if not entry.is_dir():

@@ -84,14 +84,7 @@ def test_unknown_kind_of_user_is_named(tmp_path):
 def test_forecast_covers_the_enrolled_commands_and_names_the_missing_words(enrolled_home):
     lines = objects(homesvc("--home", enrolled_home, "forecast", "--json").stdout)
     success = {" ".join(line["goal"]): line["success"] for line in lines if "goal" in line}
-    assert success.keys() == {
-        "tv on",
-        "tv off",
-        "tv volume up",
-        "light on",
-        "light off",
-        "light up",
-    }
+    assert success.keys() == {" ".join(g) for g in EXAMPLE.commands if set(g) <= set(voice.WORDS)}
     assert min(success.values()) > 0.8
     missing = {line["word"] for line in lines if line.get("advice") == "enrol"}
     assert missing == set(EXAMPLE.words) - set(voice.WORDS)
