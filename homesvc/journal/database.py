@@ -1,14 +1,13 @@
 """The journal's tables, and opening them."""
 
-import logging
 import sqlite3
 import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from homesvc.home.errors import HomesvcError
 from homesvc.home.files import make_private_folder
-
-log = logging.getLogger(__name__)
 
 # `number` gives the order, as the clock may jump, and is never used twice. `id` is unique across
 # homes. `at` is Unix time, and `t` the stream's. A goal or menu is its words, joined by spaces.
@@ -18,7 +17,7 @@ MIGRATIONS = (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
         at REAL NOT NULL,
-        source TEXT NOT NULL,   -- microphone, recording or heard
+        source TEXT NOT NULL,   -- microphone, recording, heard or practice
         manager TEXT NOT NULL,
         ended_at REAL,          -- null if it is still open, or the power was cut
         ending TEXT             -- timeout, restarted, interrupted, or the last turn's decision
@@ -36,11 +35,18 @@ MIGRATIONS = (
         word TEXT,
         nbest TEXT NOT NULL,    -- JSON: [{"word", "p"}]
         heard_in TEXT,          -- the menu before the turn; null if the box was asleep
-        decision TEXT NOT NULL,
+        decision TEXT NOT NULL, -- the dialogue's, or "practice", or "near miss" of the wake word
         menu TEXT NOT NULL,
         confirm TEXT,
-        belief TEXT NOT NULL    -- JSON: {goal: p}
+        belief TEXT NOT NULL,   -- JSON: {goal: p}
+        label TEXT,             -- the word that was meant; null with a source means "no word"
+        label_source TEXT,      -- one of `labelling.Source`; null until it has been labelled
+        weight REAL NOT NULL DEFAULT 0,     -- how far learning trusts the label, from 0 to 1
+        shared INTEGER NOT NULL DEFAULT 0   -- whether the hub has the row as it now is
     );
+    CREATE TABLE deletions (    -- what a person deleted, which the hub and old models may hold
+        id TEXT PRIMARY KEY
+    ) WITHOUT ROWID;
     CREATE TABLE actions (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
@@ -53,6 +59,11 @@ MIGRATIONS = (
     );
     CREATE INDEX turns_by_dialogue ON turns (dialogue);
     CREATE INDEX turns_by_time ON turns (at);
+    CREATE INDEX turns_by_label ON turns (label, number);
+    CREATE INDEX turns_unlabelled ON turns (number) WHERE label_source IS NULL;
+    CREATE INDEX turns_unshared ON turns (number) WHERE NOT shared;
+    CREATE INDEX turns_to_review ON turns (weight, number DESC)
+        WHERE audio NOT NULL AND label_source IS NOT 'caretaker';
     CREATE INDEX actions_by_dialogue ON actions (dialogue);
     CREATE INDEX actions_by_turn ON actions (turn);
     """,
@@ -60,19 +71,40 @@ MIGRATIONS = (
 
 
 def open_database(folder: Path) -> sqlite3.Connection:
-    """Open or make the journal. A damaged one is set aside, never deleted."""
+    """Open or make the journal, for writing."""
     make_private_folder(folder)
-    path = folder / "journal.sqlite"
+    return _open(folder / "journal.sqlite")
+
+
+@contextmanager
+def reading(speaker_folder: Path) -> Iterator[sqlite3.Connection]:
+    """A connection for any thread or process, which never delays the writer. Rows have names."""
+    path = speaker_folder.absolute() / "journal" / "journal.sqlite"
     try:
-        return _open(path)
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise
+        if path.exists() and path.stat().st_size:
+            database = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)
+        else:
+            database = sqlite3.connect(":memory:")
+            database.executescript("".join(MIGRATIONS))
+        with closing(database):
+            database.execute("PRAGMA query_only = ON")
+            database.row_factory = sqlite3.Row
+            yield database
+    except sqlite3.Error as error:
+        raise HomesvcError(f"The journal {path} cannot be read ({error}).") from None
+
+
+def is_damage(error: BaseException) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def set_aside(folder: Path) -> Path:
+    """Move the database and its sound out of the way, and say where to."""
     aside = Path(tempfile.mkdtemp(prefix="damaged-", dir=folder))
-    for file in folder.glob("journal.sqlite*"):
+    for file in [*folder.glob("audio"), *folder.glob("journal.sqlite*")]:
         file.rename(aside / file.name)
-    log.warning("The journal was damaged. It is kept in %s, and a new one has begun.", aside)
-    return _open(path)
+    return aside
 
 
 def _open(path: Path) -> sqlite3.Connection:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import sqlite3
 import time
 import uuid
@@ -10,14 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from homesvc.home.errors import HomesvcError
-from homesvc.home.events import Action, Heard
+from homesvc.home.events import Action, Heard, Recognition
 from homesvc.home.files import write_whole
 from homesvc.home.health import Health
 from homesvc.home.words import Goal
-from homesvc.journal.database import open_database
+from homesvc.journal import erasing
+from homesvc.journal.database import is_damage, open_database, set_aside
+from homesvc.journal.labelling import Label, set_labels
 
 if TYPE_CHECKING:
     from homesvc.audio.samples import Samples
@@ -27,6 +30,10 @@ log = logging.getLogger(__name__)
 HABIT_MEMORY = 5000
 """Habits are counted over this many of the latest commands."""
 LEAST_BELIEF = 1e-4
+RESERVE_BYTES = 100_000_000
+"""No sound is kept when the card has less room than this, so that takes and models still fit."""
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Entry:
 
 
 class Journal:
-    """Each write returns at once, with the id that its row will have."""
+    """What the box adds returns at once. What a person changes waits, and may raise an error."""
 
     def __init__(self, speaker_folder: Path, health: Health) -> None:
         self.folder = speaker_folder / "journal"
@@ -90,6 +97,37 @@ class Journal:
         )
         self._submit(lambda database: _insert(database, "actions", row))
 
+    def add_practice(
+        self, word: str, recognition: Recognition, samples: "Samples", model: str | None
+    ) -> str:
+        """Keep an utterance that the person was asked to say, for learning."""
+        dialogue = self.begin_dialogue("practice", "")
+        heard = Heard(t=0, word=recognition.word, nbest=recognition.nbest)
+        turn = self.add_turn(dialogue, Entry(heard, samples, model, None, "practice", (), None, {}))
+        self._submit(lambda database: set_labels(database, {turn: Label(word, "practice", 1)}))
+        self.end_dialogue(dialogue, "practice")
+        return turn
+
+    def correct(self, turn: str, word: str | None) -> None:
+        """A caretaker says which word it was, or with None that it was no word."""
+        if not self.change(lambda db: set_labels(db, {turn: Label(word, "caretaker", 1)})):
+            raise HomesvcError("That recording is no longer in the journal.")
+
+    def delete(self, *turns: str) -> int:
+        """Delete utterances and their sound. Returns how many there were."""
+        return self.change(lambda database: erasing.delete_turns(database, self.folder, turns))
+
+    def delete_dialogue(self, dialogue: str) -> int:
+        """Delete all that was said in one dialogue. Returns how many utterances there were."""
+        return self.change(lambda db: erasing.delete_dialogue(db, self.folder, dialogue))
+
+    def change(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Do the work as one transaction, after the writes that are waiting."""
+        try:
+            return self._writer.submit(self._transact, work).result()
+        except (OSError, sqlite3.Error) as error:
+            raise HomesvcError(self._describe(error)) from None
+
     def habits(self) -> dict[Goal, float]:
         """How often the person has lately finished each command. Empty if that cannot be read."""
         query = """
@@ -116,22 +154,43 @@ class Journal:
 
     def _attempt(self, work: Callable[[sqlite3.Connection], object]) -> None:
         try:
-            self._database = self._database or open_database(self.folder)
-            with self._database:
-                work(self._database)
+            self._transact(work)
         except sqlite3.IntegrityError:
-            pass  # The start of this dialogue was lost to a fault that has been reported.
+            pass  # The start of this dialogue was deleted, or lost to a fault that was reported.
         except (OSError, sqlite3.Error, HomesvcError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            self._health.report(
-                "journal",
-                f"The journal in {self.folder} cannot be written ({cause}). Commands still work.",
-            )
+            self._health.report("journal", f"{self._describe(error)} Commands still work.")
             self._disconnect()
         except Exception:
             log.exception("The journal lost an entry.")
         else:
             self._health.report("journal", None)
+
+    def _transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        try:
+            return self._commit(work)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        self._disconnect()
+        aside = set_aside(self.folder)
+        problem = f"The journal was damaged. It is kept in {aside}, and a new one has begun."
+        self._health.report("old journal", problem)
+        return self._commit(work)
+
+    def _commit(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        self._database = self._database or open_database(self.folder)
+        with self._database:
+            return work(self._database)
+
+    def _describe(self, error: Exception) -> str:
+        cause = error.strerror if isinstance(error, OSError) else error
+        return f"The journal in {self.folder} cannot be written ({cause})."
+
+    def _has_room(self) -> bool:
+        room = shutil.disk_usage(self.folder).free >= RESERVE_BYTES
+        problem = "The card is nearly full, so no more sound is kept. Commands still work."
+        self._health.report("card", None if room else problem)
+        return room
 
     def _disconnect(self) -> None:
         if self._database:
@@ -141,7 +200,7 @@ class Journal:
     def _write_turn(
         self, database: sqlite3.Connection, row: dict[str, object], samples: "Samples | None"
     ) -> None:
-        if samples is None or not len(samples):
+        if samples is None or not len(samples) or not self._has_room():
             _insert(database, "turns", row)
             return
         from homesvc.audio.files import encode_flac  # `do` has no use for numpy

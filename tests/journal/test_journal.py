@@ -61,7 +61,7 @@ def test_habits_count_the_persons_own_finished_commands(journal):
     journal.close()
 
 
-def test_a_damaged_journal_is_set_aside_and_a_new_one_begun(home, journal):
+def test_a_damaged_journal_is_set_aside_and_a_new_one_begun(home, journal, health):
     journal.folder.mkdir()
     (journal.folder / "journal.sqlite").write_bytes(b"damaged" * 1000)
     converse(journal)
@@ -69,6 +69,7 @@ def test_a_damaged_journal_is_set_aside_and_a_new_one_begun(home, journal):
     assert query_journal(home, "SELECT count(*) FROM turns") == [(1,)]
     (aside,) = journal.folder.glob("damaged-*/journal.sqlite")
     assert aside.read_bytes() == b"damaged" * 1000
+    assert str(aside.parent) in health.problems["old journal"]
 
 
 def test_a_journal_that_cannot_be_written_is_named_and_tried_again(home, journal, health):
