@@ -41,7 +41,7 @@ def show_forecast(home: Home, as_json: bool) -> None:
         success = sum(command.success for command in commands) / len(commands)
         said = sum(command.words for command in commands) / len(commands)
         print(f"\nIn all, {success:.0%} succeed, in {said:.1f} words after the wake word.")
-        print("This is a simulation from the enrolled takes, without the television.\n")
+        print("This is simulated from the enrolled takes, with no television. Expect a bit less.\n")
     else:
         print("A forecast needs two takes or more of each of a command's words.\n")
     print("\n".join(_describe(words)) or "No word needs recording again.")

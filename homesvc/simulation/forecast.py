@@ -39,7 +39,7 @@ def testable_goals(menu: Menu, held_out: Sequence[HeldOut]) -> list[Goal]:
 def forecast_command(
     conversation: Conversation, held_out: Sequence[HeldOut], goal: Goal, tasks: int
 ) -> CommandForecast:
-    """Each take was heard by a model that lacked it, so the box itself does a little better."""
+    """On the hopeful side: the manager knows these takes, and they come from one sitting."""
     channel = SampledChannel((take.word, verdict(take.nbest)) for take in held_out)
     results = simulate(conversation, TreeUser, channel, [goal], tasks, seed=0)
     return CommandForecast(goal=goal, success=results.success.mean(), words=results.words.mean())
