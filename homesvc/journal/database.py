@@ -45,7 +45,8 @@ MIGRATIONS = (
         shared INTEGER NOT NULL DEFAULT 0   -- whether the hub has the row as it now is
     );
     CREATE TABLE deletions (    -- what a person deleted, which the hub and old models may hold
-        id TEXT PRIMARY KEY
+        id TEXT PRIMARY KEY,
+        shared INTEGER NOT NULL DEFAULT 0
     ) WITHOUT ROWID;
     CREATE TABLE actions (
         number INTEGER PRIMARY KEY AUTOINCREMENT,

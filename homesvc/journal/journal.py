@@ -17,7 +17,7 @@ from homesvc.home.errors import HomesvcError
 from homesvc.home.events import Action, Heard, Recognition
 from homesvc.home.files import write_whole
 from homesvc.home.health import Health
-from homesvc.home.words import Goal
+from homesvc.home.words import Goal, as_word
 from homesvc.journal import erasing
 from homesvc.journal.database import is_damage, open_database, set_aside
 from homesvc.journal.labelling import Label, set_labels
@@ -110,16 +110,26 @@ class Journal:
 
     def correct(self, turn: str, word: str | None) -> None:
         """A caretaker says which word it was, or with None that it was no word."""
-        if not self.change(lambda db: set_labels(db, {turn: Label(word, "caretaker", 1)})):
+        try:
+            label = Label(None if word is None else as_word(word), "caretaker", 1)
+        except ValueError as error:
+            raise HomesvcError(str(error)) from None
+        if not self.change(lambda database: set_labels(database, {turn: label})):
             raise HomesvcError("That recording is no longer in the journal.")
 
     def delete(self, *turns: str) -> int:
         """Delete utterances and their sound. Returns how many there were."""
-        return self.change(lambda database: erasing.delete_turns(database, self.folder, turns))
+        return self.erase(lambda database: erasing.delete_turns(database, self.folder, turns))
 
     def delete_dialogue(self, dialogue: str) -> int:
         """Delete all that was said in one dialogue. Returns how many utterances there were."""
-        return self.change(lambda db: erasing.delete_dialogue(db, self.folder, dialogue))
+        return self.erase(lambda db: erasing.delete_dialogue(db, self.folder, dialogue))
+
+    def erase(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """A change after which the write-ahead log keeps no copy of the old rows."""
+        result = self.change(work)
+        self.change(lambda database: database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
+        return result
 
     def change(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         """Do the work as one transaction, after the writes that are waiting."""

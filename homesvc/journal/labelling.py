@@ -24,10 +24,11 @@ class Label(NamedTuple):
 
 
 def set_labels(database: sqlite3.Connection, labels: Mapping[str, Label]) -> int:
-    """Only a caretaker changes a caretaker's label. Returns how many were set."""
+    """Only a caretaker changes a caretaker's label. Returns how many changed."""
     statement = """
         UPDATE turns SET label = :word, label_source = :source, weight = :weight, shared = 0
-        WHERE id = :id AND (:source = 'caretaker' OR label_source IS NOT 'caretaker')
+        WHERE id = :id AND (:source = 'caretaker' OR label_source IS NOT 'caretaker'
+            AND (label, label_source, weight) IS NOT (:word, :source, :weight))
     """
     rows = [{"id": turn, **label._asdict()} for turn, label in labels.items()]
     return database.executemany(statement, rows).rowcount
