@@ -19,6 +19,7 @@ COLOUR_DB, WOBBLE_DB = 2.0, 1.5
 MOST_BACKGROUND_SECONDS = 300
 _PIECE_SECONDS = 10
 _BACKGROUND_SPEEDS = (1, 0.85, 1.15, 0.72, 1.3)
+_STRANGER_SPEEDS = (0.6, 0.66, 0.73, 0.8, 1.25, 1.37, 1.5, 1.65)
 
 
 class Room:
@@ -40,23 +41,47 @@ class Room:
             spectrum(soxr.resample(pieces[index], speed, 1, "LQ"))
             for index in chosen
             for speed in _BACKGROUND_SPEEDS
-        ] or self._hisses
+        ]
+
+    def add_strangers(self, words: Sequence[Samples]) -> None:
+        """Other people's talk, made of the person's words: backwards, and in a shifted voice.
+
+        The background sample may be missing, or may have been taken with the television off.
+        """
+        for speed in _STRANGER_SPEEDS:
+            talk = soxr.resample(self.chatter(words, _PIECE_SECONDS), speed, 1, "LQ")
+            self._sounds.append(levelled(spectrum(self._echo(talk))))
+
+    def chatter(self, words: Sequence[Samples], seconds: float) -> Samples:
+        """Running speech in the person's voice that holds none of the words."""
+        parts: list[Samples] = []
+        while sum(map(len, parts)) < seconds * RATE:
+            word = words[self._rng.integers(len(words))]
+            first, last = self._rng.uniform([0, 0.6], [0.4, 1]) * len(word)
+            part = word[int(first) : int(last) + 1][::-1]
+            fade = np.minimum(np.hanning(len(part)) * 50, 1).astype(np.float32)
+            parts.append(part * fade / (np.abs(word).max() + np.float32(1e-12)))
+        return np.concatenate(parts)
 
     def background(self, frames: int) -> Floats:
         """A spectrum in which the person says nothing."""
-        sound = self._cut(self._sounds, 2 * frames)
-        return sound + self._cut(self._hisses, 2 * frames) * self._gain(-HISS_BELOW_DB[1], -20)
+        sounds = self._hisses if self._rng.random() < 0.05 else self._sounds
+        hiss = self._cut(self._hisses, 2 * frames) * self._gain(-HISS_BELOW_DB[1], -10)
+        return self._cut(sounds, 2 * frames) + hiss
 
-    def copy(self, take: Samples, voiced: Flags) -> tuple[Floats, Ints]:
+    def copy(self, take: Samples, voiced: Flags, in_room: bool = False) -> tuple[Floats, Ints]:
         """A spectrum, and for each of its frames the take's frame that it came from, or -1."""
         rng = self._rng
         first, last = np.flatnonzero(voiced)[[0, -1]]
         first, last = first - rng.integers(*LEAD_FRAMES), last + rng.integers(*TAIL_FRAMES)
+        if in_room:
+            first, last = max(first, 0), min(last, len(voiced) - 1)
         room = LEAD_FRAMES[1]
         sound = np.pad(take, room * FRAME)[(first + room) * FRAME : (last + 1 + room) * FRAME]
         speed = rng.uniform(1 - SPEED, 1 + SPEED)
         sound = soxr.resample(sound, speed, 1, "LQ")
-        power = levelled(spectrum(self._echo(sound) if rng.random() < REVERBERANT else sound))
+        echoes = not in_room and rng.random() < REVERBERANT
+        power = levelled(spectrum(self._echo(sound) if echoes else sound))
 
         most = 3 * len(power)
         rows = np.cumsum(np.exp(PACE * (rng.standard_normal() + self._drift(most, 15))))
@@ -77,7 +102,7 @@ class Room:
             (self._sounds, NOISY, BACKGROUND_BELOW_DB),
             (self._hisses, HISSING, HISS_BELOW_DB),
         ):
-            if rng.random() < share:
+            if rng.random() < (share / 2 if in_room else share):
                 power += self._cut(sounds, len(power)) * (level * self._gain(-most, -least))
         return power, origins
 

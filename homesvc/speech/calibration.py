@@ -71,7 +71,7 @@ def _fit_verdict(yes: Sequence[Floats], no: Sequence[Floats], prior: Floats) -> 
     return fit_choice(np.stack([0 * cases, cases], axis=1), answers, weights, prior)
 
 
-def calibrate(spoken: Floats, said: Ints, background: Floats) -> Calibration:
+def calibrate(spoken: Floats, said: Ints, chatter: Floats, background: Floats) -> Calibration:
     """`spoken` and `background` are (windows, words, clues); `said` is each window's true word.
 
     A word with its own model hidden stands for the person's other speech.
@@ -81,7 +81,7 @@ def calibrate(spoken: Floats, said: Ints, background: Floats) -> Calibration:
     ranking = fit_choice(spoken, said, np.ones(len(said)), prior)
     genuine = [_best(clues, clues @ ranking) for clues in spoken]
     hidden = [np.delete(clues, word, 0) for clues, word in zip(spoken, said, strict=True)]
-    others = [_best(clues, clues @ ranking) for clues in hidden if len(clues)]
+    others = [_best(clues, clues @ ranking) for clues in (*hidden, *chatter) if len(clues)]
     noises = [_best(clues, clues @ ranking) for clues in background]
     flat = np.zeros(len(Clue) + 2)
     return Calibration(

@@ -10,12 +10,16 @@ from homesvc.speech.matching import WordModels
 
 DIMENSIONS = 128
 SHRINKAGE = 0.05
+CENTRES = 64
+RELEVANCE = 0.1
 
 
 @dataclass
 class Statistics:
     """All that the word models need of some frames. Those of separate takes simply add."""
 
+    takes: Floats
+    """(words,)"""
     counts: Floats
     """(STATES, words)"""
     sums: Floats
@@ -25,20 +29,20 @@ class Statistics:
 
     @classmethod
     def empty(cls, words: int, features: int) -> "Statistics":
-        shapes = (STATES, words), (STATES, words, features), (features, features)
+        shapes = (words,), (STATES, words), (STATES, words, features), (features, features)
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
-    def add(self, word: int, features: Floats, states: Ints) -> None:
-        """`states` is (frames,), with -1 outside the word."""
+    def add(self, word: int, features: Floats, states: Ints, copies: int, worth: float) -> None:
+        """Add `copies` of one take, end to end. `states` is (frames,), with -1 outside the word."""
+        weight = worth / copies
+        self.takes[word] += worth
         frames, member = features[states >= 0], one_hot(states[states >= 0], STATES)
-        self.counts[:, word] += member.sum(axis=1)
-        self.sums[:, word] += member @ frames
-        self.squares += frames.T @ frames
+        self.counts[:, word] += weight * member.sum(axis=1)
+        self.sums[:, word] += weight * member @ frames
+        self.squares += weight * (frames.T @ frames)
 
     def __add__(self, other: "Statistics") -> "Statistics":
-        return Statistics(
-            self.counts + other.counts, self.sums + other.sums, self.squares + other.squares
-        )
+        return Statistics(*map(np.add, vars(self).values(), vars(other).values()))
 
 
 def discriminant(counts: Floats, sums: Floats, squares: Floats) -> tuple[Floats, Floats]:
@@ -67,15 +71,28 @@ def cluster(frames: Floats, centres: int, rng: np.random.Generator) -> Floats:
     return means
 
 
+def map_means(prior: Floats, relevance: Floats, sums: Floats, counts: Floats) -> Floats:
+    """The posterior mean of each state, under a conjugate prior (Gauvain and Lee, 1994).
+
+    `prior` and `sums` are (..., dimensions), and the others (...). The prior weighs as much as
+    `relevance` of the person's own frames.
+    """
+    return (relevance[..., None] * prior + sums) / (relevance + counts)[..., None]
+
+
 def estimate(
-    seen: Statistics, background: Floats, durations: Floats, rng: np.random.Generator
+    seen: Statistics, prior: Statistics, background: Floats, rng: np.random.Generator
 ) -> WordModels:
-    """`background` is (frames, features)."""
-    width = len(seen.squares)
-    centre, projection = discriminant(
-        seen.counts.ravel(), seen.sums.reshape(-1, width), seen.squares
-    )
-    counts = seen.counts[..., None]
-    means = (seen.sums - counts * centre) @ projection / (counts + 1)
-    noises = cluster((background - centre) @ projection, 64, rng)
+    """`prior` holds frames that are not the person's own. `background` is (frames, features)."""
+    both, width = seen + prior, len(seen.squares)
+    centre, projection = discriminant(both.counts.ravel(), both.sums.reshape(-1, width), both.squares)
+
+    def projected(frames: Statistics) -> Floats:
+        return (frames.sums - frames.counts[..., None] * centre) @ projection
+
+    relevance = prior.counts + RELEVANCE
+    expected = projected(prior) / relevance[..., None]
+    means = map_means(expected, relevance, projected(seen), seen.counts)
+    noises = cluster((background - centre) @ projection, CENTRES, rng)
+    durations = np.log((seen.counts.sum(axis=0) + 1e-3) / (seen.takes + 1e-3))
     return WordModels(centre, projection, means, noises, durations)

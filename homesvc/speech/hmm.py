@@ -30,6 +30,12 @@ class Paths:
     unfinished: Floats
     """(words,): the best path that is still inside the word after the last frame."""
 
+    def states(self, word: int, frames: int) -> Ints:
+        """(frames,): each frame's state on that word's path, or -1."""
+        times = np.arange(frames)
+        inside = (self.starts[:, word, None] <= times) & (times < self.ends[:, word, None])
+        return np.where(inside.any(axis=0), inside.argmax(axis=0), -1)
+
 
 def decode(ratios: Floats, pause: float = PAUSE) -> Paths:
     """`ratios` is (states, words, frames)."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from homesvc.speech.arrays import Floats, sigmoid, unit
 from homesvc.speech.hmm import STATES, Paths, decode
+from homesvc.speech.spectrum import levelled
 
 CONCENTRATION = 15.0
 """Of each state's von Mises-Fisher density, for frames that overlap as much as these do."""
@@ -20,12 +21,18 @@ class Clue(IntEnum):
     LIKENESS = 2
     POOLED = 3
     WEAKEST = 4
-    RIVALS = 5
+    STRENGTH = 5
     VOICE = 6
     LEFT_OUT = 7
     DURATION = 8
     CLARITY = 9
     MEAN_RATIO = 10
+
+
+def clarity(power: Floats) -> float:
+    """How far the window's peak stands above its quiet parts: 0 for level, and 1 for 40 dB."""
+    energy = np.sort(levelled(power.sum(axis=1)))
+    return float(-np.log10(energy[len(energy) // 5] + 1e-4) / 4)
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ class WordModels:
         clues[:, Clue.LIKENESS] = (likeness / counts.clip(1)).mean(axis=0)
         clues[:, Clue.POOLED] = pooled.mean(axis=0)
         clues[:, Clue.WEAKEST] = np.sort(pooled, axis=0)[:3].mean(axis=0)
-        clues[:, Clue.RIVALS] = (total(cosines.max(axis=(0, 1))) - likeness).sum(axis=0) / frames
+        clues[:, Clue.STRENGTH] = total(np.log(np.linalg.norm(points, axis=1) + 1e-3) - 2.5).sum(axis=0) / frames
         clues[:, Clue.VOICE] = total(voice.clip(-6, 6)).sum(axis=0) / frames / 10
         clues[:, Clue.LEFT_OUT] = (spoken.sum() - total(spoken).sum(axis=0)) / (spoken.sum() + 5)
         clues[:, Clue.DURATION] = np.abs(np.log(frames) - self.durations)

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from homesvc.home.events import Recognition
 from homesvc.speech.arrays import Floats
 from homesvc.speech.encoder import Encoder
-from homesvc.speech.matching import Match
+from homesvc.speech.matching import Match, clarity
 from homesvc.speech.model import Model
-from homesvc.speech.spectrum import levelled
 
 ACCEPT = 0.5
 
@@ -35,12 +32,6 @@ class Look:
     @property
     def end(self) -> int:
         return int(self.match.paths.ends[-1, self.best])
-
-
-def clarity(power: Floats) -> float:
-    """How far the window's peak stands above its quiet parts: 0 for level, and 1 for 40 dB."""
-    energy = np.sort(levelled(power.sum(axis=1)))
-    return float(-np.log10(energy[len(energy) // 5] + 1e-4) / 4)
 
 
 def look(encoder: Encoder, model: Model, power: Floats, skip: int = 0) -> Look:

@@ -36,9 +36,13 @@ def running_spectrum(samples: Samples) -> Floats:
     return power
 
 
+def count_frames(samples: Samples) -> int:
+    return max(-(-len(samples) // FRAME), 1)
+
+
 def spectrum(samples: Samples) -> Floats:
     """(2 * frames, BANDS) of a whole recording, whose last frame is filled with silence."""
-    missing = -len(samples) % FRAME if len(samples) else FRAME
+    missing = count_frames(samples) * FRAME - len(samples)
     return running_spectrum(np.pad(samples, (OVERLAP, missing)))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from homesvc.speech.arrays import Flags, Floats
 from homesvc.speech.spectrum import BANDS, FRAME_RATE, by_frame, levelled
 
-RANGE_DB = 25
+RANGE_DB = 35
 SHORTEST_PAUSE = round(0.16 * FRAME_RATE)
 FEWEST_FRAMES = 4
 # Mains hum is left out, and the high bands, where weak consonants are, count for more.
