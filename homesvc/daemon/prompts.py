@@ -15,7 +15,7 @@ from homesvc.home.errors import EquipmentError
 from homesvc.home.events import Action
 from homesvc.home.health import Health
 from homesvc.home.sentences import sentence, spoken_language
-from homesvc.home.words import fold
+from homesvc.home.words import Goal, fold
 
 TONES = {
     "wake": (660, 880),
@@ -69,6 +69,16 @@ class Prompter:
         spoken = action.outcome in ("failed", "simulated")
         text = sentence(self._language, action.outcome, action.goal) if spoken else ""
         self._play(action.outcome, text, t)
+
+    def say(self, name: str, words: Goal, t: float) -> None:
+        self._play("", sentence(self._language, name, words), t)
+
+    def name(self, word: str, t: float) -> None:
+        """Say one word alone, as a choice."""
+        self._play("", word, t)
+
+    def busy_for(self, t: float) -> float:
+        return max(0.0, self.recent[-1].end - t) if self.recent else 0.0
 
     def _hush(self, t: float) -> None:
         """The person has answered, so the rest of the question would only be in the way."""

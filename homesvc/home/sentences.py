@@ -11,6 +11,12 @@ CATALOGUES = {
         "top_menu": "This is the main menu.",
         "failed": "Sorry, {words} did not work.",
         "simulated": "That was only a simulation.",
+        "voice_practice": "Please say {words}.",
+        "practice_good": "Good. Please say {words}.",
+        "practice_over": "The practice is over.",
+        "voice_rest": "I have stopped listening for a while.",
+        "voice_forget": "The last ten minutes are deleted.",
+        "voice_private": "All sharing has ended.",
     },
 }
 
