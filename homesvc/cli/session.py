@@ -8,18 +8,18 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from homesvc.audio.levels import SILENT_DB, find_fault, find_word, levels
+from homesvc.audio.capture import capture_word, meter
+from homesvc.audio.levels import find_fault
 from homesvc.audio.samples import RATE, Samples
 from homesvc.daemon.lock import Ask
 from homesvc.daemon.requests import Keep, Listen, Resume, Sound
+from homesvc.home.built_in import enrollable_words
 from homesvc.home.errors import HomesvcError, ModelError, did_you_mean
 from homesvc.home.folder import Home
-from homesvc.home.words import OPTIONAL, fold
+from homesvc.home.words import fold
 from homesvc.speech.recogniser import Recogniser, open_recogniser
 from homesvc.speech.takes import LONGEST_TAKE_SECONDS, Takes
 
-WAIT_SECONDS = 10
-MARGIN = RATE // 2
 BACKGROUND_SECONDS = 120
 METER_WIDTH = 35
 
@@ -69,7 +69,7 @@ class Session:
         return bool(counts) and (self._kept > 0 or set(known) != set(counts))
 
     def _choose(self, typed: list[str]) -> list[str]:
-        known = (*self._home.menu.words, *OPTIONAL)
+        known = enrollable_words(self._home.menu)
         words = list(dict.fromkeys(fold(" ".join(typed)).replace(",", " ").split()))
         for word in words:
             if word not in known:
@@ -91,22 +91,8 @@ class Session:
             return True
 
     def _capture(self, title: Text) -> tuple[Samples, str | None]:
-        """Record until the word is over, with some of the room's sound on either side."""
-        sound = np.zeros(0, np.float32)
         with closing(self._listen(title)) as blocks:
-            for block in blocks:
-                sound = np.append(sound, block)
-                if (word := find_word(sound)) is None:
-                    if len(sound) > WAIT_SECONDS * RATE:
-                        break
-                    continue
-                start, end = max(word[0] - MARGIN, 0), word[1]
-                if len(sound) - start > LONGEST_TAKE_SECONDS * RATE:
-                    take = sound[start : start + LONGEST_TAKE_SECONDS * RATE]
-                    return take, "The sound did not end. Is something else making a noise?"
-                if len(sound) - end > self._pause * RATE:
-                    return sound[start : end + MARGIN], None
-        return sound, "The take is silent: no word stood out from the room's sound."
+            return capture_word(blocks, self._pause, LONGEST_TAKE_SECONDS)
 
     def _find_oddity(self, word: str, take: Samples) -> str | None:
         if self._recogniser is None or word not in self._recogniser.model.words:
@@ -131,16 +117,15 @@ class Session:
 
     def _listen(self, title: Text) -> Generator[Samples, None, None]:
         """Shows the title once sound flows, so that the start of the word is not lost."""
-        meter = Live(console=self._console, transient=True, auto_refresh=False)
-        with closing(self._ask(Listen())) as answer, meter:
+        line = Live(console=self._console, transient=True, auto_refresh=False)
+        with closing(self._ask(Listen())) as answer, line:
             for number, reply in enumerate(answer):
                 if number == 0:
                     self._console.print(title)
                 if isinstance(reply, Sound) and reply.samples:
                     block = np.frombuffer(reply.samples, np.float32)
-                    share = float(np.clip(1 - levels(block).max() / SILENT_DB, 0, 1))
-                    bar = ("#" * round(share * METER_WIDTH)).ljust(METER_WIDTH)
-                    meter.update(Text(f"level [{bar}]"), refresh=True)
+                    bar = ("#" * round(meter(block) * METER_WIDTH)).ljust(METER_WIDTH)
+                    line.update(Text(f"level [{bar}]"), refresh=True)
                     yield block
 
     def _choose_letter(self, question: str) -> str:

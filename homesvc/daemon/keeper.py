@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homesvc.control.controller import Controller
@@ -38,9 +39,9 @@ class Keeper(ExitStack):
         self.t = 0.0
         """Seconds of audio consumed."""
         self.journal = Journal(home.speaker_folder, health)
-        self.callback(self.journal.close)
+        self.callback(lambda: self.journal.close())
         self.controller = Controller(home, health)
-        self.callback(self.controller.close)
+        self.callback(lambda: self.controller.close())
         self._changing_takes = threading.Lock()
         self._trainers: set[Child] = set()
         self.callback(self._stop_training)
@@ -70,6 +71,10 @@ class Keeper(ExitStack):
                 self.microphone.read(timeout=0)  # What came before the request is not wanted.
                 yield from self._relay_sound(self.microphone.read)
 
+    def discard(self, take: Path) -> None:
+        with self._changing_takes:
+            take.unlink(missing_ok=True)
+
     def _do(self, goal: Goal) -> Action:
         action = self.controller.send(goal, self.t)
         self.journal.add_action(action, dialogue=None, turn=None)
@@ -83,7 +88,9 @@ class Keeper(ExitStack):
         takes, samples = Takes(self.home.speaker_folder), np.frombuffer(take.samples, np.float32)
         with self._changing_takes:
             if take.word:
-                takes.add(take.word, samples)
+                path = takes.add(take.word, samples, take.form)
+                if take.replace:
+                    takes.retire(take.word, take.form, but=path)
             else:
                 takes.add_background(samples)
 

@@ -45,9 +45,13 @@ class Loan:
             self._until = 0.0
             self._borrower.release()
 
+    @property
+    def out(self) -> bool:
+        return time.monotonic() < self._until
+
     def takes(self, block: Samples) -> bool:
         """Hand the block to the borrower. False if it is the daemon's own to listen to."""
         if blocks := self._blocks:
             with suppress(queue.Full):
                 blocks.put_nowait(block)
-        return time.monotonic() < self._until
+        return self.out

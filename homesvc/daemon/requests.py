@@ -30,6 +30,9 @@ class Keep(Record):
     ask: Literal["keep"] = "keep"
     word: Word | None
     samples: bytes
+    form: int = Field(1, ge=1, le=9)
+    replace: bool = False
+    """Retire the form's other takes."""
 
 
 class Train(Record):

@@ -24,8 +24,9 @@ def _main(root: Path) -> None:
     def train() -> Answer:
         home = load_home(root)
         model = rebuild(home, progress)
-        files = {word: iter(paths) for word, paths in Takes(home.speaker_folder).paths().items()}
-        tested = [(next(files[take.word]), take) for take in model.held_out]
+        forms = Takes(home.speaker_folder).paths().values()
+        files = (path for paths in forms if len(paths) > 1 for path in paths)
+        tested = list(zip(files, model.held_out, strict=False))
         odd = [
             (path, t.nbest[0].word) for path, t in tested if t.nbest and t.nbest[0].word != t.word
         ]

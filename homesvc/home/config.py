@@ -1,12 +1,13 @@
 """config.toml: who lives here, and how the box reaches the equipment."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
+from homesvc.home.devices import Topic
 from homesvc.home.reading import Section
-from homesvc.home.words import Word
+from homesvc.home.words import Word, fold
 
 
 class Mqtt(Section):
@@ -41,6 +42,48 @@ class Audio(Section):
     )
 
 
+class Web(Section):
+    host: str = Field(
+        "127.0.0.1", min_length=1, description='"0.0.0.0" opens the pages to the home network.'
+    )
+    port: int = Field(8730, ge=1, le=65535, description="The port of the pages.")
+    names: tuple[str, ...] = Field(
+        (), description="Names for the box in an address, besides its own host name."
+    )
+    certificate: Path | None = Field(None, description="A PEM certificate, which turns TLS on.")
+    key: Path | None = Field(None, description="That certificate's private key.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.certificate is None) != (self.key is None):
+            raise ValueError('"certificate" and "key" go together. Give both or neither.')
+        return self
+
+
+class Tablet(Section):
+    theme: Annotated[
+        Literal["auto", "light", "dark", "contrast"], BeforeValidator(lambda name: fold(str(name)))
+    ] = Field("auto", description='The colours. "auto" follows the tablet\'s own setting.')
+    reduce_motion: bool = Field(False, description="Nothing slides or pulses.")
+
+
+class Switch(Section):
+    key: str = Field(
+        "Space", pattern=r"^\w{1,20}$", description='The key that it types, such as "Enter" or "1".'
+    )
+    topic: Topic | None = Field(None, description="Where an MQTT button reports a press.")
+    payload: str | None = Field(
+        None, description='The message, or its "action", that is a press. Unset, any message is.'
+    )
+    step_seconds: float = Field(2, ge=0.2, le=30, description="How long each choice stays lit.")
+    hold_seconds: float = Field(0, ge=0, le=5, description="A shorter press does not count.")
+    ignore_seconds: float = Field(
+        0.5, ge=0, le=10, description="After a press or a touch, others do not count for so long."
+    )
+    rounds: int = Field(3, ge=1, le=20, description="Scanning stops after so many rounds.")
+    speak: bool = Field(True, description="The box says each choice aloud.")
+
+
 class Config(Section):
     format: Literal[1] = Field(1, description="The version of the home's settings files.")
     speaker: Word = Field(description="The person's folder in speakers/.")
@@ -51,6 +94,12 @@ class Config(Section):
         min_length=1,
         description="A Whisper model on huggingface.co, or a folder with its model.safetensors.",
     )
+    rest_minutes: float = Field(
+        30, ge=1, le=720, description='How long "voice rest" stops the listening.'
+    )
     audio: Audio = Field(default_factory=Audio)
+    web: Web = Field(default_factory=Web)
+    tablet: Tablet = Field(default_factory=Tablet)
+    switch: Switch = Field(default_factory=Switch)
     mqtt: Mqtt | None = None
     infrared: Infrared | None = None

@@ -1,8 +1,11 @@
 """A home: one folder, read and checked as a whole."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 
+from homesvc.home.built_in import check_no_clash
 from homesvc.home.config import Config
 from homesvc.home.devices import Device
 from homesvc.home.errors import HomesvcError, SettingsError, did_you_mean
@@ -25,18 +28,22 @@ class Home:
     plans: dict[Goal, Plan]
 
 
-def load_home(root: Path) -> Home:
+def load_home(root: Path, drafts: Mapping[Path, str] = MappingProxyType({})) -> Home:
+    """`drafts` stand in for the files at their paths, to check an edit before it is saved."""
     root = root.absolute()
     if not (root / "config.toml").exists():
         raise SettingsError(
             f"{root} is not a home, as it has no config.toml. "
             "Name one with --home, or make one with: homesvc init FOLDER"
         )
-    config = read_settings(Config, root, root / "config.toml")
+    config = read_settings(Config, root, root / "config.toml", drafts)
     speaker_folder = _find_speaker(root, config.speaker)
     profile_file = speaker_folder / "profile.toml"
-    profile = read_settings(Profile, root, profile_file) if profile_file.exists() else Profile()
-    menu = Menu(_read_devices(root), profile.wake_word)
+    profile = Profile()
+    if profile_file.exists() or profile_file in drafts:
+        profile = read_settings(Profile, root, profile_file, drafts)
+    menu = Menu(_read_devices(root, drafts), profile.wake_word)
+    check_no_clash(menu)
     profile.help_goal(menu)
     return Home(root, config, speaker_folder, profile, menu, make_plans(menu))
 
@@ -64,9 +71,13 @@ def _find_speaker(root: Path, speaker: str) -> Path:
     return folders[speaker]
 
 
-def _read_devices(root: Path) -> dict[str, Device]:
+def _read_devices(root: Path, drafts: Mapping[Path, str]) -> dict[str, Device]:
     devices: dict[str, Device] = {}
-    for path in sorted((root / "devices").glob("[!.]*"), key=lambda path: fold(path.name)):
+    folder = root / "devices"
+    paths = {*folder.glob("[!.]*"), *(path for path in drafts if path.parent == folder)}
+    for path in sorted(paths, key=lambda path: fold(path.name)):
+        if drafts.get(path) == "":
+            continue  # It is about to be removed.
         if fold(path.name).endswith(".toml.txt"):
             raise SettingsError(f'devices/{path.name}: rename it to "{path.stem}".')
         if fold(path.suffix) != ".toml":
@@ -77,5 +88,5 @@ def _read_devices(root: Path) -> dict[str, Device]:
             raise SettingsError(f"devices/{path.name}: its name is the word. {error}") from None
         if word in devices:
             raise SettingsError(f'devices/{path.name}: another file is "{word}" too. Rename one.')
-        devices[word] = read_settings(Device, root, path)
+        devices[word] = read_settings(Device, root, path, drafts)
     return devices

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,9 +57,13 @@ class Section(BaseModel):
 SectionT = TypeVar("SectionT", bound=Section)
 
 
-def read_settings(kind: type[SectionT], root: Path, path: Path) -> SectionT:
-    """Read one file of the home at `root`."""
+def read_settings(
+    kind: type[SectionT], root: Path, path: Path, drafts: Mapping[Path, str]
+) -> SectionT:
+    """Read one file of the home at `root`, or the draft that stands in for it."""
     name = path.relative_to(root).as_posix()
+    if path in drafts:
+        return parse_settings(kind, drafts[path], name)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise SettingsError(f"{name}: the file is over 1 MB, too large for settings.")

@@ -8,10 +8,11 @@ from pathlib import Path
 from homesvc.audio.files import read_recording
 from homesvc.audio.levels import find_fault
 from homesvc.audio.samples import RATE, Samples
+from homesvc.home.built_in import enrollable_words
 from homesvc.home.errors import RecordingError, did_you_mean
 from homesvc.home.events import Caution, Progress
 from homesvc.home.folder import Home
-from homesvc.home.words import OPTIONAL, as_word, fold
+from homesvc.home.words import as_word, fold
 from homesvc.speech.takes import BACKGROUND, LONGEST_BACKGROUND_SECONDS, LONGEST_TAKE_SECONDS, Takes
 
 MAX_FILES = 20_000
@@ -28,7 +29,7 @@ def import_takes(home: Home, folder: Path) -> Iterator[Progress | Caution]:
         yield Progress(stage="Checking the recordings", share=done / len(recordings))
         if (fault := find_fault(read_take(word, path))) and word != BACKGROUND:
             cautions.append(f"{path}: {fault} It was kept.")
-    known = (*home.menu.words, *OPTIONAL)
+    known = enrollable_words(home.menu)
     for word in sorted({word for word, _ in recordings} - {*known, BACKGROUND}):
         cautions.append(
             f'"{word}" is in no menu, so it does nothing yet. Its takes were kept. '

@@ -1,0 +1,1 @@
+"""The tablet and the caretaker's pages, served by the daemon."""
