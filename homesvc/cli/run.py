@@ -39,7 +39,7 @@ def run_daemon(
             file = sys.stdin.fileno() if heard == "-" else heard
             inputs = from_lines(open(file, "rb", closefd=heard != "-"))  # noqa: SIM115
         else:
-            inputs = from_microphone(daemon.microphone)
+            inputs = from_microphone(lambda: daemon.microphone)
         daemon.run(inputs)
     if daemon.bad_lines:
         sys.exit(1)

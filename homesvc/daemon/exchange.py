@@ -13,6 +13,7 @@ from homesvc.control.controller import Controller
 from homesvc.daemon.prompts import Prompter
 from homesvc.dialogue.conversation import Conversation
 from homesvc.dialogue.turn import Turn
+from homesvc.home.built_in import VOICE
 from homesvc.home.events import Action, Asleep, Event, Heard, Hunch, Recognition, Waiting
 from homesvc.home.words import Goal
 from homesvc.journal.journal import Entry, Journal
@@ -31,7 +32,6 @@ class Setting:
     controller: Controller
     journal: Journal
     prompter: Prompter | None
-    emit: Callable[[Event], None]
     source: str
     manager: str
     waits: bool
@@ -39,12 +39,20 @@ class Setting:
 
 
 class Exchange:
-    """Used from the daemon's main thread alone. Commands go out from threads of their own."""
+    """Used by one thread at a time. Commands go out from threads of their own."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        emit: Callable[[Event], None],
+        obey_built_in: Callable[[Goal, float], Action],
+        decided: Callable[[Turn], None],
+    ) -> None:
+        """`decided` is told of each turn before anything slow is done about it."""
         self.conversation: Conversation | None = None
-        self._setting = setting
-        self._model: str | None = None
+        self.setting = setting
+        self.model: str | None = None
+        self._emit, self._obey_built_in, self._decided = emit, obey_built_in, decided
         self._dialogue: str | None = None
         self._last_turn: str | None = None
         self._menu: Goal = ()
@@ -58,7 +66,7 @@ class Exchange:
 
     def switch_to(self, conversation: Conversation | None, model: str | None) -> None:
         self._end_dialogue("interrupted")
-        self.conversation, self._model = conversation, model
+        self.conversation, self.model = conversation, model
         self._menu, self._confirm = (), None
 
     def hear(self, recognition: Recognition, samples: Samples | None, t: float) -> Turn:
@@ -69,17 +77,24 @@ class Exchange:
         turn = self.conversation.hear(recognition, t)
         if turn.addressed:
             heard = Heard(t=t, word=recognition.word, nbest=recognition.nbest)
-            self._setting.emit(heard)
-            if turn.decision == "wake":
-                self._end_dialogue("restarted")
-            journal = self._setting.journal
-            if self._dialogue is None:
-                self._dialogue = journal.begin_dialogue(self._setting.source, self._setting.manager)
-            decided = (turn.decision, turn.menu, turn.confirm, turn.belief)
-            entry = Entry(heard, samples, self._model, heard_in, *decided)
-            self._last_turn = journal.add_turn(self._dialogue, entry)
-            self._carry_out(turn, t, ending=turn.decision)
+            self._emit(heard)
+            self._answer(heard, samples, heard_in, turn)
         return turn
+
+    def press(self, word: str, t: float) -> Turn:
+        """Answer a button or the switch. In the journal, a press has no N-best list."""
+        assert self.conversation
+        self.tick(t)
+        heard_in = self._menu if self.conversation.awake else None
+        turn = self.conversation.press(word, t)
+        self._answer(Heard(t=t, word=word, nbest=()), None, heard_in, turn)
+        return turn
+
+    def dismiss(self) -> None:
+        """Go to sleep at once, and without a sound."""
+        assert self.conversation
+        self.conversation.sleep()
+        self.switch_to(self.conversation, self.model)
 
     def close_answer(self, belief: Mapping[Goal, float], t: float) -> None:
         best = heapq.nlargest(HUNCHES, belief.items(), key=lambda item: item[1])
@@ -91,13 +106,13 @@ class Exchange:
             words=tuple(sorted(self.live)),
             belief=tuple(Hunch(goal=goal, p=p) for goal, p in best),
         )
-        self._setting.emit(waiting)
+        self._emit(waiting)
 
     def tick(self, t: float) -> None:
         if self.conversation and (turn := self.conversation.tick(t)):
             self._carry_out(turn, t, ending="timeout")
             if not turn.awake:
-                self._setting.emit(Asleep(t=t))
+                self._emit(Asleep(t=t))
         self._report_outcomes(t)
 
     def finish(self, t: float) -> None:
@@ -106,17 +121,31 @@ class Exchange:
         self._report_outcomes(t)
         self._end_dialogue("interrupted")
 
+    def _answer(
+        self, heard: Heard, samples: Samples | None, heard_in: Goal | None, turn: Turn
+    ) -> None:
+        if turn.decision == "wake":
+            self._end_dialogue("restarted")
+        journal = self.setting.journal
+        if self._dialogue is None:
+            self._dialogue = journal.begin_dialogue(self.setting.source, self.setting.manager)
+        decided = (turn.decision, turn.menu, turn.confirm, turn.belief)
+        entry = Entry(heard, samples, self.model, heard_in, *decided)
+        self._last_turn = journal.add_turn(self._dialogue, entry)
+        self._carry_out(turn, heard.t, ending=turn.decision)
+
     def _carry_out(self, turn: Turn, t: float, ending: str) -> None:
         self._menu, self._confirm = turn.menu, turn.confirm
+        self._decided(turn)
         if turn.send:
             job = (turn.send, t, self._dialogue, self._last_turn)
             sender = threading.Thread(target=self._send, args=job, name="command")
             sender.start()
             self._senders = [*filter(threading.Thread.is_alive, self._senders), sender]
-        if self._setting.prompter:
-            self._setting.prompter.answer(turn, t)
+        if self.setting.prompter:
+            self.setting.prompter.answer(turn, t)
         if turn.send:
-            sender.join(None if self._setting.waits else QUICK_SECONDS)
+            sender.join(None if self.setting.waits else QUICK_SECONDS)
             self._report_outcomes(t)
         if not turn.awake:
             self._end_dialogue(ending)
@@ -129,19 +158,22 @@ class Exchange:
             else:
                 if action and action.outcome != "simulated":
                     time.sleep(BETWEEN_DIGITS_SECONDS)
-                action = self._setting.controller.send(goal, t)
-            self._setting.journal.add_action(action, dialogue, turn)
+                send = self._obey_built_in if goal[0] == VOICE else self.setting.controller.send
+                action = send(goal, t)
+            self.setting.journal.add_action(action, dialogue, turn)
             self._outcomes.put(action)
 
     def _report_outcomes(self, t: float) -> None:
         with suppress(queue.Empty):
             while True:
                 action = self._outcomes.get_nowait()
-                self._setting.emit(action)
-                if self._setting.prompter:
-                    self._setting.prompter.announce(action, t)
+                self._emit(action)
+                # A built-in command that worked has said so in its own words.
+                told = action.goal[0] == VOICE and action.outcome != "failed"
+                if self.setting.prompter and not told:
+                    self.setting.prompter.announce(action, t)
 
     def _end_dialogue(self, ending: str) -> None:
         if self._dialogue:
-            self._setting.journal.end_dialogue(self._dialogue, ending)
+            self.setting.journal.end_dialogue(self._dialogue, ending)
         self._dialogue = None

@@ -4,7 +4,7 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -43,9 +43,11 @@ class BadLine:
 Input = Samples | Gap | Line | BadLine
 
 
-def from_microphone(microphone: Microphone) -> Iterator[Input]:
+def from_microphone(current: Callable[[], Microphone]) -> Iterator[Input]:
+    """A change of settings may bring another microphone."""
     flowing_at, gaps_told = time.monotonic(), 0
     while True:
+        microphone = current()
         if microphone.gaps > 2 * gaps_told:
             gaps_told = microphone.gaps
             log.warning("The box was too busy, and lost some sound. Gaps so far: %d.", gaps_told)

@@ -1,34 +1,38 @@
 """The daemon: one loop from inputs to the exchange, which goes on with whatever works."""
 
 import logging
-import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
 from typing import Literal
 
+from homesvc.audio.capture import meter
 from homesvc.audio.loudspeaker import Loudspeaker
 from homesvc.audio.samples import RATE, Samples
-from homesvc.daemon.exchange import Exchange, Setting
+from homesvc.control.controller import Controller
+from homesvc.daemon.exchange import Setting
 from homesvc.daemon.inputs import BadLine, Gap, Input, Line
 from homesvc.daemon.keeper import Keeper
 from homesvc.daemon.loan import Loan
 from homesvc.daemon.lock import HomeLock
 from homesvc.daemon.own_voice import OwnVoice
+from homesvc.daemon.panel import Panel
 from homesvc.daemon.prompts import Prompter
+from homesvc.daemon.reloading import Reloader, changes
 from homesvc.daemon.requests import Do, Listen, Request, Resume, Train
 from homesvc.daemon.server import serve
 from homesvc.daemon.wire import Answer
 from homesvc.dialogue.conversation import Conversation
 from homesvc.dialogue.manager import find_manager
+from homesvc.home.built_in import with_built_in
 from homesvc.home.errors import HomesvcError, ModelError, describe_os_error
 from homesvc.home.events import Event
 from homesvc.home.folder import Home
 from homesvc.home.health import Health
+from homesvc.journal.journal import Journal
 from homesvc.speech.listener import Listener, Utterance
 from homesvc.speech.recogniser import Recogniser, open_recogniser
-from homesvc.speech.takes import Takes
+from homesvc.speech.takes import Takes, word_of
 
 log = logging.getLogger(__name__)
 
@@ -42,46 +46,45 @@ class Daemon(Keeper):
     def __init__(
         self, home: Home, source: Source, manager: str | None, emit: Callable[[Event], None]
     ) -> None:
-        manager = manager or home.config.manager
-        self._planner = find_manager(manager)
+        find_manager(manager or home.config.manager)
         super().__init__(home, Health())
         self.bad_lines = 0
         self._source = source
-        self._emit = emit
+        self._manager = manager
         self._stopping = threading.Event()
-        self._chores: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._planning = threading.Lock()
         self._loan = Loan()
         self._own_voice = OwnVoice()
-        self._recogniser: Recogniser | None = None
+        self.recogniser: Recogniser | None = None
         self._listener: Listener | None = None
         self._listener_origin = 0.0
         self._prompter = None
         if source == "microphone":
-            loudspeaker = Loudspeaker(home.config.audio.loudspeaker, self.health)
-            self.callback(loudspeaker.close)
-            self._prompter = Prompter(loudspeaker, home.config.language, self.health)
-        # A recording or a simulator can wait for a long sequence. A person's next word cannot.
-        waits = source != "microphone"
-        self._exchange = Exchange(
-            Setting(self.controller, self.journal, self._prompter, emit, source, manager, waits)
-        )
+            self._prompter = self._open_prompter()
+            self.callback(lambda: self._loudspeaker.close())
+        self.panel = Panel(self, self._setting(), emit)
+        self.reloader = Reloader(home.root, self.health, self._move_in)
 
     def run(self, inputs: Iterable[Input]) -> None:
         """Until the inputs end, or `stop` is called."""
-        self.controller.watch()
+        self._connect()
         self._load_at_start()
+        self.reloader.start()
         try:
             for item in inputs:
                 if self._stopping.is_set():
                     return
-                self._do_chores()
-                self._consume(item)
-                self._exchange.tick(self.t)
-            if self._listener:
-                self._answer_all(self._listener.flush())
+                with self.panel.floor:
+                    self._consume(item)
+                    self.panel.enrolling = self._loan.out
+                    self.panel.tick(self.t)
+            with self.panel.floor:
+                if self._listener:
+                    self._answer_all(self._listener.flush())
         finally:
             self.stop()
-            self._exchange.finish(self.t)
+            self.reloader.close()
+            self.panel.close(self.t)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -97,13 +100,14 @@ class Daemon(Keeper):
             case Resume():
                 self._loan.end()
             case Train():
+                self.reloader.reload()
                 yield from super().answer(request)
                 self._load()
             case Do():
-                if request.goal not in self.home.plans:
-                    raise HomesvcError("The daemon has older device files. Restart it.")
+                self.reloader.reload()
                 action = self._do(request.goal)
-                self._chores.put(partial(self._emit, action))
+                with self.panel.floor:
+                    self.panel.emit(action)
                 yield action
             case _:
                 yield from super().answer(request)
@@ -112,24 +116,28 @@ class Daemon(Keeper):
         match item:
             case Gap():
                 self._skip(item.seconds)
+                self.panel.level *= not item.seconds
             case Line():
                 self.t = self.t + SECONDS_BETWEEN_LINES if item.t is None else max(self.t, item.t)
-                self._exchange.close_answer(self._exchange.hear(item, None, self.t).belief, self.t)
+                turn = self.panel.hear(item, None, self.t)
+                self.panel.exchange.close_answer(turn.belief if turn else {}, self.t)
             case BadLine():
                 self.bad_lines += 1
                 log.error("%s", item.problem)
-                self._exchange.close_answer({}, self.t)
+                self.panel.exchange.close_answer({}, self.t)
             case _:
                 self._listen(item)
 
     def _listen(self, block: Samples) -> None:
+        if self.panel.watchers:
+            self.panel.level = meter(block)
         if self._loan.takes(block) or self._listener is None:
             self._skip(len(block) / RATE)
             return
         if self._prompter:
             self._own_voice.remember(self.t, block)
         self.t += len(block) / RATE
-        self._listener.live = self._exchange.live
+        self._listener.live = self.panel.live
         self._answer_all(self._listener.feed(block))
 
     def _skip(self, seconds: float) -> None:
@@ -138,42 +146,40 @@ class Daemon(Keeper):
 
     def _answer_all(self, utterances: Iterator[Utterance]) -> None:
         assert self._listener
-        assert self._recogniser
+        assert self.recogniser
         origin = self._listener_origin
         for utterance in utterances:
             heard = (utterance.recognition, utterance.samples)
             span = (origin + utterance.start, origin + utterance.end)
             prompts = self._prompter.recent if self._prompter else ()
-            if said := self._own_voice.screen(heard, *span, prompts, self._recogniser.recognise):
+            if said := self._own_voice.screen(heard, *span, prompts, self.recogniser.recognise):
                 # With a microphone, a prompt starts now, however far behind the listener is.
                 t = self.t if self._prompter else origin + utterance.t
-                turn = self._exchange.hear(*said, t)
-                if turn.addressed:
-                    self._exchange.close_answer(turn.belief, t)
-            self._listener.live = self._exchange.live
-
-    def _do_chores(self) -> None:
-        with suppress(queue.Empty):
-            while True:
-                self._chores.get_nowait()()
+                turn = self.panel.hear(*said, t)
+                if turn and turn.addressed:
+                    self.panel.exchange.close_answer(turn.belief, t)
+            self._listener.live = self.panel.live
 
     def _load_at_start(self) -> None:
-        recorded = set(Takes(self.home.speaker_folder).counts())
+        recorded = Takes(self.home.speaker_folder).counts()
         try:
             self._load()
         except ModelError as error:
-            if self._source == "heard":
-                self._adopt(None)
-            elif self._source == "recording":
+            if self._source == "recording":
                 if not recorded:
                     raise
                 log.info("Rebuilding the model from the takes.")
                 list(self.answer(Train()))
-            elif not recorded:
+            else:
+                self._adopt(self.home, None)
+            if self._source == "microphone" and not recorded:
                 self.health.report("model", str(error))
-        self._do_chores()
-        # The model may be damaged, or an enrolment may have been cut short before its training.
-        known = set(self._recogniser.model.words if self._recogniser else ())
+        self._catch_up_with_takes()
+
+    def _catch_up_with_takes(self) -> None:
+        """The model may be damaged, or an enrolment may have been cut short before its training."""
+        recorded = set(Takes(self.home.speaker_folder).counts())
+        known = set(map(word_of, self.recogniser.model.words if self.recogniser else ()))
         if self._source == "microphone" and recorded and recorded != known:
             log.info("Rebuilding the model from the takes.")
             threading.Thread(target=self._retrain, name="retrain", daemon=True).start()
@@ -190,30 +196,97 @@ class Daemon(Keeper):
             self._stopping.wait(RETRAIN_SECONDS)
 
     def _load(self) -> None:
-        self._adopt(open_recogniser(self.home))
+        with self._planning:
+            self._adopt(self.home, open_recogniser(self.home))
 
-    def _adopt(self, recogniser: Recogniser | None) -> None:
-        """Plan the dialogue in this thread, and leave only the swap to the loop."""
-        menu, model = self.home.menu, recogniser.model if recogniser else None
-        words = model.words if model else menu.words
-        held_out = model.held_out if model else ()
-        conversation = Conversation(
-            menu, self.home.profile, words, held_out, self._planner, self.journal.habits()
-        )
+    def _plan(self, home: Home, recogniser: Recogniser | None) -> Conversation:
+        model = recogniser.model if recogniser else None
+        # With neither a model nor another recogniser, only buttons and the switch work.
+        words = model.words if model else home.menu.words if self._source == "heard" else ()
+        planner = find_manager(self._manager or home.config.manager)
+        held_out, habits = model.held_out if model else (), self.journal.habits()
+        menu = with_built_in(home.menu)
+        return Conversation(menu, home.profile, words, held_out, planner, habits)
 
-        def swap() -> None:
-            self._recogniser, self._listener_origin = recogniser, self.t
-            self._listener = recogniser.listen() if recogniser and self._source != "heard" else None
-            self._exchange.switch_to(conversation, model.version if model else None)
-            if menu.wake_word in words:
-                self.health.report("model", None)
-                log.info('Listening for "%s".', menu.wake_word)
+    def _adopt(self, home: Home, recogniser: Recogniser | None) -> None:
+        """Plan the dialogue in this thread, and hold up the loop only for the swap."""
+        conversation, model = self._plan(home, recogniser), recogniser and recogniser.model
+        with self.panel.floor:
+            self._equip(home)
+            if recogniser is not self.recogniser:
+                self.recogniser, self._listener_origin = recogniser, self.t
+                listens = self._source != "heard"
+                self._listener = recogniser.listen() if recogniser and listens else None
+            self.panel.switch_to(
+                conversation, model.version if model else None, model.held_out if model else ()
+            )
+        wake = home.menu.wake_word
+        if wake in conversation.enrolled:
+            self.health.report("model", None)
+            log.info('Listening for "%s".', wake)
+        elif recogniser:
+            problem = f'The wake word "{wake}" is not enrolled. Run: homesvc enrol {wake}'
+            self.health.report("model", problem)
+
+    def _move_in(self, home: Home) -> None:
+        """Take up changed settings. A change of looks leaves the person's dialogue alone."""
+        with self._planning:
+            old, recogniser = self.home, self.recogniser
+            changed = changes(old, home)
+            if changed & {"speaker", "encoder"}:
+                try:
+                    recogniser = open_recogniser(home)
+                except ModelError as error:
+                    recogniser = None
+                    self.health.report("model", str(error))
+            if changed & {"speaker", "encoder", "manager", "devices", "profile"}:
+                self._adopt(home, recogniser)
             else:
-                wake = menu.wake_word
-                problem = f'The wake word "{wake}" is not enrolled. Run: homesvc enrol {wake}'
-                self.health.report("model", problem)
+                with self.panel.floor:
+                    self._equip(home)
+        log.info("The changed settings are in use.")
+        if changed & {"speaker", "encoder"}:
+            self._catch_up_with_takes()
 
-        self._chores.put(swap)
+    def _equip(self, home: Home) -> None:
+        """Replace the parts whose settings have changed."""
+        old, self.home = self.home, home
+        changed = changes(old, home)
+        if "speaker" in changed:
+            self.panel.exchange.finish(self.t)
+            self.journal.close()
+            self.journal = Journal(home.speaker_folder, self.health)
+        if changed & {"devices", "mqtt", "infrared", "switch"}:
+            self._replace_controller()
+        if "audio" in changed and (microphone := vars(self).pop("microphone", None)):
+            microphone.close()
+        if self._prompter and changed & {"audio", "language"}:
+            self._loudspeaker.close()
+            self._prompter = self._open_prompter()
+        self.panel.exchange.setting = self._setting()
+
+    def _replace_controller(self) -> None:
+        old, self.controller = self.controller, Controller(self.home, self.health)
+        old.close()
+        for word in self.home.menu.devices:
+            if (on := old.states.appearance(word).on) is not None:
+                self.controller.states.note_sent((word, "on" if on else "off"))
+        for part in ("MQTT broker", "infrared sender"):
+            self.health.problems.pop(part, None)
+        self._connect()
+
+    def _connect(self) -> None:
+        self.controller.watch()
+
+    def _open_prompter(self) -> Prompter:
+        self._loudspeaker = Loudspeaker(self.home.config.audio.loudspeaker, self.health)
+        return Prompter(self._loudspeaker, self.home.config.language, self.health)
+
+    def _setting(self) -> Setting:
+        manager = self._manager or self.home.config.manager
+        # A recording or a simulator can wait for a long sequence. A person's next word cannot.
+        waits = self._source != "microphone"
+        return Setting(self.controller, self.journal, self._prompter, self._source, manager, waits)
 
 
 @contextmanager

@@ -30,15 +30,15 @@ class Conversation:
         manager: str | Planner = "goal",
         habits: Mapping[Goal, float] = MappingProxyType({}),
     ) -> None:
-        self._menu = menu
+        self.menu = menu
         self._profile = profile
         self.wake_word = menu.wake_word
         self._help = profile.help_goal(menu)
-        self._enrolled = frozenset(enrolled)
-        optional = [word for word in OPTIONAL if word in self._enrolled]
+        self.enrolled = frozenset(enrolled)
+        optional = [word for word in OPTIONAL if word in self.enrolled]
         self._vocabulary = Vocabulary([*menu.words, *optional])
         planner = find_manager(manager) if isinstance(manager, str) else manager
-        self._manager = planner(Situation(menu, self._vocabulary, self._enrolled, held_out, habits))
+        self._manager = planner(Situation(menu, self._vocabulary, self.enrolled, held_out, habits))
 
         self.awake = False
         self._screen = Screen()
@@ -56,17 +56,47 @@ class Conversation:
         """The words to listen for now."""
         words = {self.wake_word, *([HELP] if self._help else [])}
         if self.awake:
-            words.update(self._menu.children[self._screen.menu])
+            words.update(self.menu.children[self._screen.menu])
             if self._called:
-                words.update(self._menu.words_below[self._screen.menu], STEERING, [CANCEL])
+                words.update(self.menu.words_below[self._screen.menu], STEERING, [CANCEL])
             words.update(self._shortcuts())
-        return self._enrolled & words
+        return self.enrolled & words
+
+    @property
+    def screen(self) -> Screen:
+        return self._screen
+
+    @property
+    def gathered(self) -> tuple[Goal, ...]:
+        return self._gathered
+
+    @property
+    def repeat(self) -> str | None:
+        """The word that alone would send the last command again."""
+        return next((word for word in self._shortcuts() if word != UNDO), None)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The words that a press can choose now, enrolled or not, with answers first."""
+        menu, asked = self._screen
+        shortcuts = self._shortcuts() if self.awake else {}
+        offered = [
+            (YES, asked or self._gathered),
+            (NO, asked),
+            *((word, word != UNDO) for word in shortcuts),
+            *((word, True) for word in self.menu.children[menu]),
+            (BACK, menu),
+            (UNDO, UNDO in shortcuts),
+            (CANCEL, self._called or self._may_repeat),
+            (HELP, self._help),
+        ]
+        return tuple(dict.fromkeys(word for word, useful in offered if useful))
 
     def hear(self, recognition: Recognition, t: float) -> Turn:
         """Answer one utterance."""
         overdue = self.tick(t)
         evidence = self._vocabulary.evidence(recognition.nbest)
-        word = recognition.word if recognition.word in self._enrolled else None
+        word = recognition.word if recognition.word in self.enrolled else None
         return _after(overdue, self._apply_rules(word, evidence) or self._consult(evidence))
 
     def press(self, word: str, t: float) -> Turn:
@@ -74,7 +104,20 @@ class Conversation:
         overdue = self.tick(t)
         if not self.awake:
             self._begin((), called=True)
-        return _after(overdue, self._apply_rules(word, None) or self._obey(word))
+        turn = self._apply_rules(word, None) or self._obey(word)
+        # A press is never unclear, so there is nothing to ask again.
+        return _after(overdue, replace(turn, decision="move") if turn.decision == "ask" else turn)
+
+    def linger(self, t: float) -> None:
+        """The person is still choosing, so no time-out runs."""
+        self._spoken_at += max(0.0, t - self._now)
+        self._sent_at += max(0.0, t - self._now)
+        self._now = t
+
+    def sleep(self) -> Turn:
+        self._begin((), called=False)
+        self.awake = False
+        return self._turn("sleep")
 
     def tick(self, t: float) -> Turn | None:
         """Let time pass. A turn comes back if that sent gathered digits or ended the dialogue."""
@@ -84,9 +127,7 @@ class Conversation:
             return self._send(self._gathered) if quiet >= self._profile.digits_within else None
         if not self.awake or quiet < self._profile.sleep_after:
             return None
-        self._begin((), called=False)
-        self.awake = False
-        return self._turn("sleep")
+        return self.sleep()
 
     def _apply_rules(self, word: str | None, evidence: Array | None) -> Turn | None:
         """The answer to a word that no manager has a say in. A press has no evidence."""
@@ -98,7 +139,7 @@ class Conversation:
             return self._shortcut(self._help, sure)
         if not self.awake:
             return replace(self._turn("ignore"), addressed=False)
-        if word is None or word in self._menu.children[self._screen.menu]:
+        if word is None or word in self.menu.children[self._screen.menu]:
             return None
         if word == CANCEL:
             self._begin((), called=False)
@@ -124,8 +165,8 @@ class Conversation:
             since = self._now - self._sent_at
             if self._may_repeat and since <= self._profile.repeat_within:
                 shortcuts[goal[-1]] = goal
-            if goal in self._menu.undoes and since <= self._profile.undo_within:
-                shortcuts[UNDO] = self._menu.undoes[goal]
+            if goal in self.menu.undoes and since <= self._profile.undo_within:
+                shortcuts[UNDO] = self.menu.undoes[goal]
         return shortcuts
 
     def _shortcut(self, goal: Goal, sure: bool) -> Turn:
@@ -147,9 +188,9 @@ class Conversation:
     def _obey(self, word: str) -> Turn:
         menu, asked = self._screen
         if asked and word == YES:
-            choice = follow(self._menu, asked[:-1], asked[-1])
-        elif word == BACK or word in self._menu.children[menu]:
-            choice = follow(self._menu, menu, word)
+            choice = follow(self.menu, asked[:-1], asked[-1])
+        elif word == BACK or word in self.menu.children[menu]:
+            choice = follow(self.menu, menu, word)
         else:
             choice = Choice("show", menu)
         if choice.kind == "show":
@@ -171,12 +212,12 @@ class Conversation:
         return self._turn("back" if choice.path == before[: len(choice.path)] else "move")
 
     def _act(self, goal: Goal, agreed: bool) -> Turn:
-        if goal in self._menu.guarded and not agreed:
+        if goal in self.menu.guarded and not agreed:
             return self._insist(goal)
-        if goal not in self._menu.digits:
+        if goal not in self.menu.digits:
             return self._send((goal,))
         digits = (*(digit for digit in self._gathered if digit[:-1] == goal[:-1]), goal)
-        if len(digits) >= self._menu.digits[goal]:
+        if len(digits) >= self.menu.digits[goal]:
             return self._send(digits)
         return self._gather(goal[:-1], digits)
 
@@ -197,7 +238,7 @@ class Conversation:
         self._begin((), called=False)
         self._last_sent = goals[0] if len(goals) == 1 else None
         self._sent_at = self._now
-        self._may_repeat = self._menu.commands[goals[-1]].repeatable
+        self._may_repeat = self.menu.commands[goals[-1]].repeatable
         return self._turn("act", goals)
 
     def _begin(self, menu: Goal, called: bool) -> None:

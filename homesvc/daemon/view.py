@@ -1,0 +1,93 @@
+"""All that the tablet shows at one moment. It holds no recording and no secret."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from homesvc.control.states import States
+from homesvc.daemon.practice import Attempt
+from homesvc.home.config import Tablet
+from homesvc.home.events import Outcome
+from homesvc.home.folder import Home
+from homesvc.home.plans import Press, Publish
+from homesvc.home.words import Goal
+
+Mode = Literal["asleep", "awake", "resting", "practice", "enrolling"]
+Source = Literal["reported", "assumed", "simulated"]
+
+
+@dataclass(frozen=True)
+class Tile:
+    word: str
+    sayable: bool
+    pressable: bool
+    opens: bool = False
+    """It leads to a menu, and not to a command."""
+
+
+@dataclass(frozen=True)
+class DeviceView:
+    word: str
+    name: str
+    on: bool | None
+    source: Source
+
+
+@dataclass(frozen=True)
+class News:
+    """A word that was heard or a command that was sent. `number` tells a repeat from the last."""
+
+    number: int
+    words: Goal
+    outcome: Outcome | None = None
+    """None while the command is on its way."""
+
+
+@dataclass(frozen=True)
+class Round:
+    word: str | None
+    done: int
+    total: int
+    last: Attempt | None
+
+
+@dataclass(frozen=True)
+class View:
+    mode: Mode
+    wake: Tile
+    menu: Goal
+    tiles: tuple[Tile, ...]
+    steering: tuple[Tile, ...]
+    repeat: Tile | None
+    """The word that alone sends the last command again."""
+    confirm: Goal | None
+    again: bool
+    """The box has asked for the word once more."""
+    gathered: Goal
+    heard: News | None
+    sent: News | None
+    lit: str | None
+    practice: Round | None
+    rest_minutes: int
+    """Until the box listens again, or 0."""
+    cue: str | None
+    """The word that an enrolment is waiting for."""
+    devices: tuple[DeviceView, ...]
+    faults: tuple[str, ...]
+    """The parts that are out of order."""
+    language: str
+    looks: Tablet
+    switch_key: str
+
+
+def view_devices(home: Home, states: States) -> Iterator[DeviceView]:
+    """Those that can be on or off."""
+    absent = {Press: home.config.infrared is None, Publish: home.config.mqtt is None}
+    for word, device in home.menu.devices.items():
+        plan = home.plans.get((word, "on")) or home.plans.get((word, "off"))
+        if plan or device.state:
+            state = states.appearance(word)
+            simulated = plan and absent.get(type(plan[0]))
+            source: Source = "simulated" if simulated else "assumed"
+            name = device.name or word
+            yield DeviceView(word, name, state.on, "reported" if state.reported else source)
