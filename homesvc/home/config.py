@@ -19,6 +19,7 @@ class Mqtt(Section):
     ca_file: Path | None = Field(
         None, description="The certificate that signed the broker's, if the system lacks it."
     )
+    announce: bool = Field(True, description="Tell Home Assistant of the box and its commands.")
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -39,6 +40,20 @@ class Audio(Section):
     )
     loudspeaker: str | None = Field(
         None, description="Part of the loudspeaker's name. Unset, the system's default."
+    )
+    muted_after: float = Field(
+        30, ge=0, le=86_400, description="Seconds of total silence that are a fault. 0 is never."
+    )
+
+
+class Alerts(Section):
+    phones: Annotated[
+        tuple[SecretStr, ...], BeforeValidator(lambda url: [url] if isinstance(url, str) else url)
+    ] = Field(
+        (), max_length=20, description="Apprise addresses that get calls for help and faults."
+    )
+    fault_minutes: float = Field(
+        5, gt=0, le=1440, description="How long a fault must last before the phones are told."
     )
 
 
@@ -98,6 +113,7 @@ class Config(Section):
         30, ge=1, le=720, description='How long "voice rest" stops the listening.'
     )
     audio: Audio = Field(default_factory=Audio)
+    alerts: Alerts = Field(default_factory=Alerts)
     web: Web = Field(default_factory=Web)
     tablet: Tablet = Field(default_factory=Tablet)
     switch: Switch = Field(default_factory=Switch)

@@ -52,6 +52,10 @@ class Action(Event):
     outcome: Outcome
     reason: str | None = None
     """Why it failed, or why nothing had to be sent."""
+    notice: str | None = None
+    """The sentence that the person is told, if the outcome alone does not choose it."""
+    about: Goal = ()
+    """The words of that sentence."""
 
 
 class Hunch(Record):

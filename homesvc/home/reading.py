@@ -104,7 +104,8 @@ def _describe_syntax(complaint: str, text: str) -> str:
         advice = "Text needs quotes around it, and true and false are in small letters."
     else:
         advice = f"{complaint.split(' (at ')[0]}. Check its quotes, commas and brackets."
-    shown = f"{line.partition('=')[0]}= ..." if "password" in fold(line) else line[:80]
+    secret = "password" in fold(line) or "://" in line
+    shown = re.sub("[=:].*", "= ...", line) if secret else line[:80]
     return f"line {number} ({shown}) cannot be read. {advice}"
 
 
