@@ -1,143 +1,167 @@
 """Messages to and from the MQTT broker. Nothing waits in a queue for the broker to return."""
 
-import socket
+import logging
 import ssl
-import struct
 import threading
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 
-from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
-from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.client import topic_matches_sub
 
-from homesvc.control.states import States
+from homesvc.control.connection import ANSWER_SECONDS, Connection, SilenceError
 from homesvc.home.config import Mqtt
 from homesvc.home.errors import EquipmentError
 from homesvc.home.health import Health
 
-ANSWER_SECONDS = 2
+log = logging.getLogger(__name__)
+
 RETRY_SECONDS = 1
 KEEPALIVE_SECONDS = 15
 
-
-class _Connection:
-    """One client for one connection, as paho would resend old messages on reconnecting."""
-
-    def __init__(self, states: States) -> None:
-        self.client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
-        self.client.connect_timeout = ANSWER_SECONDS
-        self.client.on_connect = self._on_connect
-        self.client.on_disconnect = self._on_disconnect
-        self.client.on_message = self._on_message
-        self.client.on_unsubscribe = lambda *_: self._echo.set()
-        self.verdict: ReasonCode | None = None
-        self.greeted = threading.Event()
-        self.ended = threading.Event()
-        self._echo = threading.Event()
-        self._states = states
-
-    def answers(self) -> bool:
-        """A round trip that changes nothing. MQTT acknowledges any unsubscription."""
-        self._echo.clear()
-        self.client.unsubscribe("homesvc/probe")
-        return self._echo.wait(ANSWER_SECONDS) and not self.ended.is_set()
-
-    def abandon(self) -> None:
-        """Reset the connection, so that the kernel stops retransmitting what is unsent."""
-        if isinstance(stream := self.client.socket(), socket.socket):
-            with suppress(OSError):
-                stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-                stream.shutdown(socket.SHUT_RDWR)
-        self.ended.set()
-
-    def _on_connect(
-        self, _c: Client, _u: None, _f: object, verdict: ReasonCode, _p: object
-    ) -> None:
-        self.verdict = verdict
-        if not verdict.is_failure and self._states.topics:
-            self.client.subscribe([(topic, 0) for topic in self._states.topics])
-        self.greeted.set()
-
-    def _on_disconnect(self, *_: object) -> None:
-        for event in (self.ended, self.greeted, self._echo):
-            event.set()
-
-    def _on_message(self, _c: Client, _u: None, message: MQTTMessage) -> None:
-        self._states.report(message.topic, message.payload)
+Handler = Callable[[str, bytes, bool], None]
+"""Takes a topic, a payload, and whether the broker had retained it. It must not wait."""
 
 
 class Broker:
-    """Keeps a connection up from a thread of its own."""
+    """Keeps a connection up from a thread of its own, once it has been started."""
 
-    def __init__(self, settings: Mqtt, root: Path, states: States, health: Health) -> None:
+    def __init__(self, settings: Mqtt, root: Path, health: Health) -> None:
+        self.will: tuple[str, str] | None = None
+        """The topic and text that the broker publishes, and retains, if the box vanishes."""
+        self.on_connect: list[Callable[[], None]] = []
+        self.on_loss: list[Callable[[], None]] = []
         self._settings = settings
         self._ca_file = root / settings.ca_file if settings.ca_file else None
         self._port = settings.port or (8883 if settings.tls else 1883)
         self._name = f"The MQTT broker at {settings.host}:{self._port}"
         self._silent = f"{self._name} does not answer. Start it, or correct [mqtt] in config.toml."
         self._problem = self._silent
-        self._states = states
         self._health = health
-        self._connection: _Connection | None = None
+        self._handlers: list[tuple[str, Handler]] = []
+        self._connection: Connection | None = None
         self._turn = threading.Lock()
-        self._tried = threading.Event()
-        self._closed = threading.Event()
+        self._tries = 0
+        self._tried = threading.Condition()
+        self._wanted = threading.Event()
+        self._closed = False
+
+    def start(self) -> None:
         threading.Thread(target=self._stay_connected, name="broker", daemon=True).start()
 
-    def publish(self, topic: str, payload: str) -> None:
-        """Return once the broker has the message, which it does not retain."""
+    def listen(self, topic: str, handler: Handler) -> None:
+        """Subscribe, now and on every new connection."""
+        with self._tried:
+            self._handlers.append((topic, handler))
+            if self._connection:
+                self._connection.client.subscribe(topic)
+
+    def publish(self, topic: str, payload: str) -> bool:
+        """Send a command, never late or retained. False if the broker knows of no listener."""
         connection = self.catch_up()
-        receipt = connection.client.publish(topic, payload, qos=1)
-        with suppress(RuntimeError, ValueError):
-            receipt.wait_for_publish(ANSWER_SECONDS)
-            if receipt.is_published():
-                return
-        connection.abandon()
+        with self._turn:
+            try:
+                return connection.deliver(topic, payload, self._name)
+            except SilenceError:
+                raise EquipmentError(self._silent) from None
+
+    def tell(self, topic: str, payload: str, retain: bool = False) -> None:
+        """Send what does no harm if it is lost or late. It never waits."""
+        if connection := self._connection:
+            connection.client.publish(topic, payload, retain=retain)
+
+    def catch_up(self) -> Connection:
+        """Make sure that the broker is awake, and that its reports so far have been read."""
+        # A broker whose machine has restarted is found out only by the first try.
+        for _ in range(2):
+            connection = self._current()
+            with self._turn:
+                try:
+                    if connection.answers():
+                        return connection
+                except SilenceError:
+                    break
         raise EquipmentError(self._silent)
 
-    def catch_up(self) -> _Connection:
-        """Make sure that the broker is awake, and that its reports so far have been read.
-
-        A frozen broker would keep a command in its socket and deliver it on waking.
-        """
-        self._tried.wait(2 * ANSWER_SECONDS)
-        with self._turn:
-            connection = self._connection
-            if connection is None or connection.ended.is_set():
-                raise EquipmentError(self._problem)
-            if not connection.answers():
-                connection.abandon()
-                raise EquipmentError(self._silent)
-        return connection
-
     def close(self) -> None:
-        self._closed.set()
+        self._closed = True
+        self._wanted.set()
         if connection := self._connection:
             connection.client.disconnect()
-            connection.ended.wait(ANSWER_SECONDS)
+            if not connection.ended.wait(ANSWER_SECONDS):
+                connection.abandon()
+
+    def _current(self) -> Connection:
+        """If there is no connection, try for one at once."""
+
+        def live() -> Connection | None:
+            connection = self._connection
+            return connection if connection and not connection.ended.is_set() else None
+
+        with self._tried:
+            if not live():
+                tries = self._tries
+                self._wanted.set()
+                patience = ANSWER_SECONDS if tries else 2 * ANSWER_SECONDS
+                self._tried.wait_for(lambda: self._tries > tries, patience)
+            if connection := live():
+                return connection
+        raise EquipmentError(self._problem)
 
     def _stay_connected(self) -> None:
-        while not self._closed.is_set():
-            connection = _Connection(self._states)
-            problem = self._connect(connection)
-            if problem is None:
-                self._connection, self._problem = connection, self._silent
-                self._health.report("MQTT broker", None)
-                self._tried.set()
-                connection.ended.wait()
-            self._connection, self._problem = None, problem or self._silent
-            if not self._closed.is_set():
-                self._health.report("MQTT broker", self._problem)
+        while not self._closed:
+            for modern in (True, False):
+                connection = Connection(modern, self._dispatch)
+                problem = self._connect(connection)
+                if problem is None:
+                    self._attend(connection)
                 connection.abandon()
-            self._tried.set()
-            connection.client.loop_stop()
-            self._states.forget_reports()
-            self._closed.wait(RETRY_SECONDS)
+                connection.client.loop_stop()
+                if problem is None or not connection.may_be_too_modern:
+                    break
+            self._problem = problem or self._silent
+            if not self._closed:
+                self._health.report("MQTT broker", self._problem)
+            if problem:
+                self._count_try()
+            self._wanted.wait(RETRY_SECONDS)
 
-    def _connect(self, connection: _Connection) -> str | None:
+    def _attend(self, connection: Connection) -> None:
+        with self._tried:
+            self._connection, self._problem = connection, self._silent
+            for topic in {topic for topic, _ in self._handlers}:
+                connection.client.subscribe(topic)
+        if not self._closed:
+            self._health.report("MQTT broker", None)
+            for greet in self.on_connect:
+                greet()
+            self._count_try()
+            connection.ended.wait()
+        self._connection = None
+        for forget in self.on_loss:
+            forget()
+
+    def _count_try(self) -> None:
+        with self._tried:
+            self._tries += 1
+            if not self._closed:
+                self._wanted.clear()
+            self._tried.notify_all()
+
+    def _dispatch(self, topic: str, payload: bytes, retained: bool) -> None:
+        for wanted, handler in self._handlers:
+            has_wildcard = "#" in wanted or "+" in wanted
+            if topic_matches_sub(wanted, topic) if has_wildcard else wanted == topic:
+                try:
+                    handler(topic, payload, retained)
+                except Exception as error:  # It would end paho's thread, and so the connection.
+                    log.warning("A message on %r was skipped (%s).", topic, type(error).__name__)
+
+    def _connect(self, connection: Connection) -> str | None:
         """What went wrong, if anything."""
         settings, client = self._settings, connection.client
+        hung_up = f'{self._name} hung up. Check "tls" and "port" in config.toml.'
+        if self.will:
+            client.will_set(*self.will, retain=True)
         if settings.username:
             password = settings.password.get_secret_value() if settings.password else None
             client.username_pw_set(settings.username, password)
@@ -154,14 +178,13 @@ class Broker:
                 f'({error.verify_message}). Check "host" and "ca_file" in config.toml.'
             )
         except (ssl.SSLError, ConnectionResetError):
-            return f'{self._name} hung up. Check "tls" and "port" in config.toml.'
+            return hung_up
         except (OSError, UnicodeError):
             return self._silent
-        client.loop_start()
-        if not connection.greeted.wait(ANSWER_SECONDS):
+        if not connection.greet():
             return self._silent
         if connection.verdict is None:
-            return f'{self._name} hung up. Check "tls" and "port" in config.toml.'
+            return hung_up
         if connection.verdict.is_failure:
             return (
                 f"{self._name} refused the box ({connection.verdict}). "

@@ -1,9 +1,12 @@
 """Keys of remote controls, sent through lircd."""
 
+import os
+import signal
 import socket
+import struct
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import lirc
@@ -20,20 +23,35 @@ class _Connection(lirc.LircdConnection):  # type: ignore[misc]
 
     def __init__(self, path: Path, stream: socket.socket) -> None:
         super().__init__(str(path), stream, ANSWER_SECONDS)
-        self._lines = self._replies(stream)
+        self.stream = stream
+        self.client = lirc.Client(self)
+        self._command = ""
+        self.lines = self._replies()
+
+    def send(self, command: str) -> None:
+        """A frozen lircd would keep a key in its socket and send it on waking, hours late.
+
+        So each command travels behind a question. Once the box has hung up, lircd cannot answer
+        that, and it drops the connection without looking at the rest.
+        """
+        self._command = command.strip()
+        super().send(f"VERSION\n{command}")
 
     def readline(self) -> str:
-        return next(self._lines)
+        return next(self.lines)
 
-    @staticmethod
-    def _replies(stream: socket.socket) -> Iterator[str]:
-        # Between replies, lircd broadcasts the keys that its receiver sees.
-        within = False
-        with stream.makefile(encoding="utf-8", errors="replace") as lines:
+    def _replies(self) -> Generator[str, None, None]:
+        # Between replies, lircd broadcasts SIGHUP and the keys that its receiver sees.
+        previous, within = "", False
+        with self.stream.makefile(encoding="utf-8", errors="replace") as lines:
             for line in map(str.strip, lines):
-                if within or line == "BEGIN":
+                if previous == "BEGIN" and line == self._command:
+                    within = True
+                    yield previous
+                if within:
                     within = line != "END"
                     yield line
+                previous = line
         raise ConnectionResetError
 
 
@@ -49,41 +67,62 @@ class Infrared:
         if not self._diode.acquire(timeout=ANSWER_SECONDS):
             raise EquipmentError("lircd is still busy with another key.")
         try:
-            with self._client() as client:
+            with self._connect() as connection:
                 try:
-                    client.send_once(remote, key)
+                    connection.client.send_once(remote, key)
                 except LircdCommandFailureError as error:
+                    cause = str(error).partition("failed: ")[2]
+                    advice = (
+                        "Import or learn the remote (homesvc remote), or correct the device's file."
+                        if "unknown" in cause
+                        else "Check the infrared diode with: homesvc doctor"
+                    )
                     raise EquipmentError(
-                        f'lircd refused {key} of the remote "{remote}": '
-                        f"{str(error).partition('failed: ')[2]}. "
-                        "Compare the device's file with the remote's file in /etc/lirc."
+                        f'lircd refused {key} of the remote "{remote}": {cause}. {advice}'
                     ) from None
         finally:
             self._diode.release()
 
+    def keys(self, remote: str) -> set[str] | None:
+        """The remote's keys in small letters, as lircd ignores case. None if it has no such one."""
+        with self._connect() as connection:
+            try:
+                listed = connection.client.list_remote_keys(remote)
+            except LircdCommandFailureError:
+                return None
+        lines = [listed] if isinstance(listed, str) else listed
+        return {line.split()[-1].lower() for line in lines}
+
     def answers(self) -> bool:
-        try:
-            with self._client():
-                return True
-        except EquipmentError:
-            return False
+        with suppress(EquipmentError), self._connect():
+            return True
+        return False
+
+    def reread_remotes(self) -> None:
+        """Have lircd read its files again, if it runs as a user whom this one may signal."""
+        with suppress(EquipmentError), self._connect() as connection, suppress(OSError):
+            owner = connection.stream.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            process = struct.unpack("3i", owner)[0]
+            # With socket activation, the socket's owner is systemd.
+            if Path(f"/proc/{process}/comm").read_text() == "lircd\n":
+                os.kill(process, signal.SIGHUP)
 
     @contextmanager
-    def _client(self) -> Iterator[lirc.Client]:
+    def _connect(self) -> Iterator[_Connection]:
         try:
             with socket.socket(socket.AF_UNIX) as stream:
-                client = lirc.Client(_Connection(self._path, stream))
-                # A frozen lircd would keep a key in its socket and send it on waking, hours late.
-                client.version()
-                self._health.report("infrared sender", None)
-                yield client
+                connection = _Connection(self._path, stream)
+                with closing(connection.lines):  # The reader, too, holds the socket open.
+                    connection.client.version()
+                    self._health.report("infrared sender", None)
+                    yield connection
         except (LircError, OSError) as error:
             denied = isinstance(error.__context__, PermissionError)
             problem = (
                 f"This user may not open lircd's socket, {self._path}. Join that file's group."
                 if denied
-                else f"lircd does not answer at {self._path}. Start it (sudo systemctl restart "
-                'lircd), or correct "socket" under [infrared] in config.toml.'
+                else f"lircd does not answer at {self._path}. Start it, or correct "
+                '"socket" under [infrared] in config.toml.'
             )
             self._health.report("infrared sender", problem)
             raise EquipmentError(problem) from None

@@ -42,11 +42,18 @@ Message = Annotated[str, PlainValidator(_message)]
 
 
 class Signal(Section):
-    """What a command and a step have in common: an infrared key or an MQTT message."""
+    """What a command and a step have in common: a key, a message or a call for help."""
 
     key: LircdName | None = Field(None, description="A key of the device's remote.")
+    remote: LircdName | None = Field(None, description="The key's remote, if not the device's.")
     topic: Topic | None = Field(None, description="The MQTT topic to publish to.")
     payload: Message | None = Field(None, description="Text, or a table that is sent as JSON.")
+    expect: str | None = Field(
+        None, min_length=1, max_length=100, description="What [state] reports once it has obeyed."
+    )
+    call: str | None = Field(
+        None, max_length=500, description="Sound the alarm, and send this text to the phones."
+    )
 
     def _require_one_of(self, *names: str) -> Self:
         given = [name for name in names if getattr(self, name) is not None]
@@ -55,6 +62,10 @@ class Signal(Section):
             raise ValueError(f"it needs exactly one of: {', '.join(names)}{found}.")
         if (self.topic is None) != (self.payload is None):
             raise ValueError('"topic" and "payload" go together. Give both or neither.')
+        if self.expect and not self.topic:
+            raise ValueError('"expect" needs "topic", as only an MQTT message is answered.')
+        if self.remote and not self.key:
+            raise ValueError('"remote" needs "key".')
         return self
 
 
@@ -64,7 +75,7 @@ class Step(Signal):
 
     @model_validator(mode="after")
     def _one_job(self) -> Self:
-        return self._require_one_of("key", "topic", "do", "pause")
+        return self._require_one_of("key", "topic", "call", "do", "pause")
 
 
 class Command(Signal):
@@ -80,7 +91,12 @@ class Command(Signal):
 
     @model_validator(mode="after")
     def _one_job(self) -> Self:
-        return self._require_one_of("key", "topic", "steps")
+        return self._require_one_of("key", "topic", "call", "steps")
+
+
+class Question(Section):
+    topic: Topic = Field(description="The MQTT topic to publish to.")
+    payload: Message = Field("", description="Text, or a table that is sent as JSON.")
 
 
 class State(Section):
@@ -91,6 +107,9 @@ class State(Section):
     on_above: float | None = Field(
         None, description="The device is on above this reading. Unset, the report says ON or OFF."
     )
+    availability: Topic | None = Field(None, description="Where it says online or offline.")
+    ask: Question | None = Field(None, description="A message that makes it report.")
+    within: float = Field(3, ge=1, le=60, description="Seconds in which it must answer a command.")
 
 
 class Submenu(Section):
@@ -125,4 +144,7 @@ class Device(Section):
                 "it needs either a [commands] section with at least one command, "
                 "or one [command] for the file's word alone."
             )
+        for command in [self.command] if self.command else self.commands.values():
+            if not self.state and any(part.expect for part in (command, *(command.steps or ()))):
+                raise ValueError('"expect" needs a [state] section, to say where it reports.')
         return self

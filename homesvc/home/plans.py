@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from homesvc.home.devices import MAX_STEPS, Device, Signal, Step
 from homesvc.home.errors import HomesvcError, SettingsError
 from homesvc.home.menu import Menu, locate
+from homesvc.home.sentences import in_english
 from homesvc.home.words import Goal
 
 MAX_NESTING = 8
@@ -26,6 +27,14 @@ class Publish:
     goal: Goal
     topic: str
     payload: str
+    expect: str | None
+    """What the device will report if it obeys. None if it does not say."""
+
+
+@dataclass(frozen=True)
+class Call:
+    goal: Goal
+    text: str
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,12 @@ class Pause:
     seconds: float
 
 
-Plan = tuple[Press | Publish | Pause, ...]
+Plan = tuple[Press | Publish | Call | Pause, ...]
+
+
+def power(goal: Goal) -> bool | None:
+    """True for a device's "on", False for its "off", in any language of the box."""
+    return {"on": True, "off": False}.get(in_english(goal[1])) if len(goal) == 2 else None
 
 
 def make_plans(menu: Menu) -> dict[Goal, Plan]:
@@ -69,21 +83,25 @@ def make_plans(menu: Menu) -> dict[Goal, Plan]:
     return {goal: plan(goal, ()) for goal in menu.commands}
 
 
-def _signal(menu: Menu, goal: Goal, signal: Signal) -> Press | Publish:
+def _signal(menu: Menu, goal: Goal, signal: Signal) -> Press | Publish | Call:
+    device = menu.devices[goal[0]]
+    if signal.call is not None:
+        return Call(goal, signal.call)
     if signal.key is None:
         assert signal.topic is not None
         assert signal.payload is not None
-        return Publish(goal, signal.topic, signal.payload)
-    device = menu.devices[goal[0]]
-    return Press(goal, device.remote or goal[0], signal.key, _toggles(device, signal.key))
+        # A plug's reading lags, and a step need not be the one that does the switching.
+        tells = device.state and device.state.on_above is None and not isinstance(signal, Step)
+        usual = {True: "on", False: "off", None: None}[power(goal)] if tells else None
+        return Publish(goal, signal.topic, signal.payload, signal.expect or usual)
+    remote = signal.remote or device.remote or goal[0]
+    return Press(goal, remote, signal.key, _toggles(device, signal.key))
 
 
 def _toggles(device: Device, key: str) -> bool:
     """True if "on" and "off" share the key, or it is KEY_POWER with no separate partner."""
-    on, off = (
-        (command.key or "").upper() if (command := device.commands.get(word)) else ""
-        for word in ("on", "off")
-    )
+    keys = {in_english(phrase): command.key for phrase, command in device.commands.items()}
+    on, off = ((keys.get(word) or "").upper() for word in ("on", "off"))
     if on and off and key.upper() in (on, off):
         return on == off
     return key.upper() == "KEY_POWER"
@@ -97,7 +115,7 @@ def _check_sequence(menu: Menu, goal: Goal, plan: Plan) -> None:
     for part in plan:
         if isinstance(part, Press) and part.toggles:
             word = part.goal[0]
-            if not (menu.devices[word].state and part.goal[1:] in (("on",), ("off",))):
+            if not (menu.devices[word].state and power(part.goal) is not None):
                 raise SettingsError(
                     f"{locate(goal)}: {part.key} switches {word} both on and off, so in a "
                     f'sequence it may do the opposite. Give devices/{word}.toml separate "on" '

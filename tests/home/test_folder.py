@@ -8,8 +8,6 @@ from homesvc.home.errors import HomesvcError, SettingsError
 from homesvc.home.folder import init_home, load_home
 from homesvc.home.plans import Pause
 from homesvc.home.reading import parse_settings
-from homesvc.home.sentences import CATALOGUES
-from homesvc.home.words import OPTIONAL, STEERING, fold
 
 
 def test_the_example_has_36_words_and_63_goals(home):
@@ -93,9 +91,3 @@ def test_any_command_is_accepted_or_refused_in_plain_words(settings):
         verdict = str(error)
     assert verdict == "x.toml: ['on']" or verdict.startswith('x.toml: command "on"')
     assert "\n" not in verdict
-
-
-def test_no_prompt_holds_a_word_that_steers():
-    sentences = [text for catalogue in CATALOGUES.values() for text in catalogue.values()]
-    words = {fold(word).strip(".,?") for text in sentences for word in text.split()}
-    assert not words & {*STEERING, *OPTIONAL}

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import shutil
 import signal
 import socket
@@ -70,7 +71,8 @@ class Server:
 class Lircd(Server):
     """Knows one NEC remote, "tv", and writes the pulses that a diode would send to a file."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, home=None):
+        """With a home, it knows that home's remotes in place of its own."""
         super().__init__(folder)
         self.socket = folder / "socket"
         self.settings = f'[infrared]\nsocket = "{self.socket}"\n'
@@ -83,6 +85,8 @@ class Lircd(Server):
             f"pre_data_bits 16\npre_data {ADDRESS:#x}\n"
             f"begin codes\n{codes}\nend codes\nend remote\n"
         )
+        if home:
+            (folder / "lircd.conf").write_text(f'include "{home}/devices/*.lircd.conf"\n')
 
     def command(self):
         files = {"device": "pulses", "output": "socket", "pidfile": "pid", "logfile": "log"}
@@ -129,16 +133,25 @@ class Bystander:
 
     def __init__(self, broker):
         self.messages = []
+        self.announcements = []
+        """What the box says about itself, which `messages` leaves out."""
+        self.replies = {}
+        """For a topic and a payload, the topic and payload with which a device answers."""
         subscribed = []
         self.client = Client(CallbackAPIVersion.VERSION2)
-        self.client.on_message = lambda _c, _u, m: self.messages.append(
-            (m.topic, m.payload.decode(errors="replace"))
-        )
+        self.client.on_message = self._receive
         self.client.on_subscribe = lambda *_: subscribed.append(True)
         self.client.connect("127.0.0.1", broker.port)
         self.client.subscribe("#")
         self.client.loop_start()
         wait_for(lambda: subscribed)
+
+    def _receive(self, client, _user, message):
+        seen = (message.topic, message.payload.decode(errors="replace"))
+        about_the_box = re.match(r"homesvc/[^/]+/|homeassistant/", message.topic)
+        (self.announcements if about_the_box else self.messages).append(seen)
+        if seen in self.replies:
+            client.publish(*self.replies[seen])
 
     def publish(self, topic, payload, retain=False):
         self.client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(10)

@@ -1,0 +1,142 @@
+"""From a remote's keys to a device of the home: devices/<word>.toml and its .lircd.conf."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from homesvc.control.adding import add_device, check_free, command_lines, device_word, toml_line
+from homesvc.control.remotes.flipper import read_flipper
+from homesvc.control.remotes.keys import Code, Key
+from homesvc.control.remotes.lircd_conf import read_lircd_conf, write_lircd_conf
+from homesvc.control.remotes.pronto import read_pronto
+from homesvc.control.remotes.vocabulary import name_keys, place_keys
+from homesvc.home.errors import HomesvcError
+from homesvc.home.folder import Home
+from homesvc.home.words import STEERING
+
+MAX_FILE_BYTES = 2_000_000
+MAX_KEYS = 2_000
+
+_OPPOSITES = [
+    *(("on", "off"), ("up", "down"), ("left", "right"), ("play", "pause"), ("mute", "mute")),
+    *(("next", "previous"), ("brighter", "dimmer"), ("faster", "slower")),
+]
+_UNDO = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
+_ONCE = {"on", "off", "play", "pause", "mute"}
+
+
+@dataclass(frozen=True)
+class Imported:
+    word: str
+    placed: dict[str, str]
+    """For each command's words, the label of its key."""
+    unplaced: tuple[str, ...]
+    """Keys that lircd can send, but that no words press yet."""
+    skipped: tuple[str, ...]
+    """Keys that cannot be sent, each with the reason."""
+
+
+def import_remote(
+    home: Home, content: bytes, file_name: str, word: str | None = None, replace: bool = False
+) -> Imported:
+    """Add the remote in a Flipper, lircd.conf or Pronto file. Unset, `word` is the file's name."""
+    keys = read_remote(content, file_name)
+    stem = re.sub(r"(\.lircd)?\.\w+$", "", file_name)
+    word = word or re.sub(r"[\s_().,&]+", "-", stem)[:40].strip("-")
+    return save_remote(home, keys, word, replace)
+
+
+def read_remote(content: bytes, file_name: str) -> list[Key]:
+    if len(content) > MAX_FILE_BYTES:
+        raise HomesvcError(f"{file_name}: the file is over 2 MB, too large for a remote.")
+    # The comments of older lircd.conf files are in many encodings, and nothing needs them.
+    text = content.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise HomesvcError(f"{file_name}: this is not UTF-8 text. Save it again as UTF-8.")
+    if re.search(r"(?im)^[ \t]*begin[ \t]+remote", text):
+        keys = read_lircd_conf(text)
+    elif re.search(r"(?im)^[ \t]*(filetype|protocol|type)[ \t]*:", text):
+        keys = read_flipper(text)
+    else:
+        keys = read_pronto(text)
+    if not keys:
+        raise HomesvcError(
+            f"{file_name}: it holds no keys. It must be a Flipper .ir file, a lircd.conf file, or "
+            'Pronto codes with names, such as "Power: 0000 006D ...". A saved web page is none.'
+        )
+    if len(keys) > MAX_KEYS:
+        raise HomesvcError(f"{file_name}: it has over {MAX_KEYS} keys, too many for one remote.")
+    if not any(key.code for key in keys):
+        raise HomesvcError(f"{file_name}: no key can be sent. {_describe_fault(keys[0])}")
+    return keys
+
+
+def save_remote(home: Home, keys: Sequence[Key], word: str, replace: bool = False) -> Imported:
+    word = device_word(word)
+    # lircd keeps the name "lirc" for itself.
+    main = word if word != "lirc" and len(word.encode()) < 90 else f"remote-{word[:20]}"
+    check_free(home, word, replace)
+    usable = [(_label(key), key.code) for key in keys if key.code]
+    names = name_keys(label for label, _ in usable)
+    labels = {name: label for name, (label, _) in zip(names, usable, strict=True)}
+    codes = {name: code for name, (_, code) in zip(names, usable, strict=True)}
+    reserved = {home.profile.wake_word, *STEERING}
+    phrases = place_keys(word, names) or {_own_word(name): name for name in reversed(names)}
+    phrases = {p: name for p, name in phrases.items() if not reserved & set(p.split())}
+    if "on" in phrases and "off" in phrases and codes[phrases["on"]] == codes[phrases["off"]]:
+        phrases["off"] = phrases["on"]
+    remotes = _group(main, codes)
+    remote_of = {name: remote for remote, members in remotes.items() for name in members}
+
+    def signal(name: str) -> dict[str, Any]:
+        return {"key": name} | ({} if remote_of[name] == main else {"remote": remote_of[name]})
+
+    commands = {p: signal(name) | _manners(p, phrases) for p, name in phrases.items()}
+    placed = set(phrases.values())
+    spare = [name for name in names if name not in placed]
+    lines = [toml_line("remote", main), "", *command_lines(commands)]
+    if spare:
+        lines += ["", "# To use another key, remove its # and choose its word."]
+        lines += [f"# {toml_line(_own_word(name), signal(name))}" for name in spare]
+    add_device(home, word, "\n".join(lines), replace, write_lircd_conf(remotes))
+    return Imported(
+        word,
+        {phrase: labels[name] for phrase, name in phrases.items()},
+        tuple(labels[name] for name in spare),
+        tuple(_describe_fault(key) for key in keys if not key.code),
+    )
+
+
+def _label(key: Key) -> str:
+    return "".join(filter(str.isprintable, key.label[:60]))
+
+
+def _describe_fault(key: Key) -> str:
+    return "".join(filter(str.isprintable, f'"{_label(key)}": {key.fault}.'))
+
+
+def _own_word(name: str) -> str:
+    return name.removeprefix("KEY_").lower().replace("_", "-").lstrip("+-")[:40] or "key"
+
+
+def _group(word: str, codes: dict[str, Code]) -> dict[str, dict[str, Code]]:
+    """A remote in lircd has one protocol and carrier, so a mixed one becomes several."""
+    kinds = Counter((code.timing, code.raw) for code in codes.values())
+    names = {
+        kind: f"{word}.{n + 1}" if n else word for n, (kind, _) in enumerate(kinds.most_common())
+    }
+    remotes: dict[str, dict[str, Code]] = {name: {} for name in names.values()}
+    for name, code in codes.items():
+        remotes[names[code.timing, code.raw]][name] = code
+    return remotes
+
+
+def _manners(phrase: str, phrases: dict[str, str]) -> dict[str, Any]:
+    *menu, last = phrase.split()
+    if last not in _UNDO:
+        return {}
+    opposite = " ".join([*menu, _UNDO[last]])
+    undo = {"undo": opposite} if opposite in phrases else {}
+    return ({} if last in _ONCE else {"repeatable": True}) | undo
