@@ -21,7 +21,7 @@ install_project() {
     [ -e "$stamp" ] && return
     echo "Installing homesvc into .venv"
     [ -x .venv/bin/pip ] || python3 -m venv .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check --editable "$1"
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --editable "$1"
     touch "$stamp"
 }
 

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Context, Option
 
-from homesvc.cli import lab
+from homesvc.cli import hub, lab, learning
 from homesvc.home.errors import HomesvcError
 
 if TYPE_CHECKING:
     from homesvc.home.folder import Home
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(learning.app)
+app.add_typer(hub.app, name="hub")
 app.add_typer(lab.app, name="lab")
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]

@@ -11,6 +11,7 @@ from homesvc.daemon.wire import Answer
 from homesvc.home.errors import HomesvcError
 from homesvc.home.events import Caution, Progress
 from homesvc.home.folder import Home
+from homesvc.learning.history import Change
 from homesvc.speech.takes import Takes
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def open_or_train(home: Home) -> "Recogniser":
         return open_recogniser(home)
 
 
-def follow(answer: Answer) -> None:
+def follow(answer: Answer) -> list[Change]:
     """Show progress and cautions on standard error: a bar on a terminal, or else each stage."""
     from rich import progress
     from rich.console import Console
@@ -66,7 +67,7 @@ def follow(answer: Answer) -> None:
     bar = progress.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     )
-    stage = ""
+    stage, changes = "", []
     with closing(answer), bar:
         task = bar.add_task("Starting", total=1)
         for reply in answer:
@@ -77,3 +78,6 @@ def follow(answer: Answer) -> None:
                 if reply.stage != stage and bar.disable:
                     print(f"{reply.stage}...", file=sys.stderr)
                 stage = reply.stage
+            elif isinstance(reply, Change):
+                changes.append(reply)
+    return changes

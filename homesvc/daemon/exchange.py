@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from homesvc.audio.samples import Samples
 from homesvc.control.controller import Controller
 from homesvc.daemon.prompts import Prompter
+from homesvc.daemon.recent import NearMisses
 from homesvc.dialogue.conversation import Conversation
 from homesvc.dialogue.turn import Turn
 from homesvc.home.built_in import VOICE
@@ -57,6 +58,7 @@ class Exchange:
         self._last_turn: str | None = None
         self._menu: Goal = ()
         self._confirm: Goal | None = None
+        self._near_misses = NearMisses()
         self._senders: list[threading.Thread] = []
         self._outcomes: queue.SimpleQueue[Action] = queue.SimpleQueue()
 
@@ -70,7 +72,7 @@ class Exchange:
         self._menu, self._confirm = (), None
 
     def hear(self, recognition: Recognition, samples: Samples | None, t: float) -> Turn:
-        """Answer an utterance. One that was not addressed to the box leaves no trace."""
+        """Answer an utterance. One that was not addressed to the box is not stored."""
         assert self.conversation
         self.tick(t)
         heard_in = self._menu if self.conversation.awake else None
@@ -79,6 +81,8 @@ class Exchange:
             heard = Heard(t=t, word=recognition.word, nbest=recognition.nbest)
             self._emit(heard)
             self._answer(heard, samples, heard_in, turn)
+        else:
+            self._near_misses.note(recognition, samples, t, self.conversation.wake_word)
         return turn
 
     def press(self, word: str, t: float) -> Turn:
@@ -129,6 +133,9 @@ class Exchange:
         journal = self.setting.journal
         if self._dialogue is None:
             self._dialogue = journal.begin_dialogue(self.setting.source, self.setting.manager)
+        for miss, sound in self._near_misses.take(heard.t):
+            missed = Entry(miss, sound, self.model, None, "near miss", (), None, {})
+            journal.add_turn(self._dialogue, missed)
         decided = (turn.decision, turn.menu, turn.confirm, turn.belief)
         entry = Entry(heard, samples, self.model, heard_in, *decided)
         self._last_turn = journal.add_turn(self._dialogue, entry)

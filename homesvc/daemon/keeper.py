@@ -9,9 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homesvc.control.controller import Controller
-from homesvc.daemon.requests import Do, Import, Keep, Listen, Request, Sound, Train
-from homesvc.daemon.wire import Answer, receive_answer
-from homesvc.home.children import Child
+from homesvc.daemon.learner import Learner
+from homesvc.daemon.requests import (
+    Adapt,
+    Do,
+    Erase,
+    Import,
+    Keep,
+    Listen,
+    Request,
+    Rollback,
+    Share,
+    Sound,
+    Tidy,
+    Train,
+)
+from homesvc.daemon.wire import Answer
 from homesvc.home.errors import EquipmentError, HomesvcError
 from homesvc.home.events import Action
 from homesvc.home.folder import Home
@@ -43,8 +56,8 @@ class Keeper(ExitStack):
         self.controller = Controller(home, health)
         self.callback(lambda: self.controller.close())
         self._changing_takes = threading.Lock()
-        self._trainers: set[Child] = set()
-        self.callback(self._stop_training)
+        self.learner = Learner(self)
+        self.callback(self.learner.stop)
 
     @cached_property
     def microphone(self) -> "Microphone":
@@ -66,7 +79,14 @@ class Keeper(ExitStack):
             case Keep():
                 self._keep(request)
             case Train():
-                yield from self._train()
+                with self._changing_takes:
+                    yield from self.learner.answer(request)
+            case Erase():
+                self.learner.stop()
+                with self._changing_takes:
+                    yield from self.learner.answer(request)
+            case Adapt() | Rollback() | Tidy() | Share():
+                yield from self.learner.answer(request)
             case Listen():
                 self.microphone.read(timeout=0)  # What came before the request is not wanted.
                 yield from self._relay_sound(self.microphone.read)
@@ -93,19 +113,6 @@ class Keeper(ExitStack):
                     takes.retire(take.word, take.form, but=path)
             else:
                 takes.add_background(samples)
-
-    def _train(self) -> Answer:
-        with self._changing_takes, Child("homesvc.daemon.training", str(self.home.root)) as child:
-            self._trainers.add(child)
-            try:
-                cut_off = "Training was cut short. The takes are kept. Run: homesvc enrol --train"
-                yield from receive_answer(child.connection, cut_off)
-            finally:
-                self._trainers.discard(child)
-
-    def _stop_training(self) -> None:
-        for child in list(self._trainers):
-            child.kill()
 
     def _relay_sound(self, read: "Callable[[float], Samples | None]") -> Iterator[Sound]:
         last = time.monotonic()

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from homesvc.home.events import Action, Caution, Progress, Record
 from homesvc.home.words import Goal, Word
+from homesvc.learning.history import Change
 
 
 class Do(Record):
@@ -41,6 +42,41 @@ class Train(Record):
     ask: Literal["train"] = "train"
 
 
+class Adapt(Record):
+    """Learn from the journal. Answered by Progress, Cautions and Changes."""
+
+    ask: Literal["adapt"] = "adapt"
+    learn: bool = True
+    """If not, only share with the hub, and take out of the model what was deleted."""
+
+
+class Rollback(Record):
+    """Return to that version, or to the previous one. Answered by one Change."""
+
+    ask: Literal["rollback"] = "rollback"
+    version: str | None = None
+
+
+class Tidy(Record):
+    """Label the journal, and keep it within its limits."""
+
+    ask: Literal["tidy"] = "tidy"
+
+
+class Share(Record):
+    """Tell the hub of consent and deletions. Answered by Progress and Cautions."""
+
+    ask: Literal["share"] = "share"
+    send: bool = True
+    """Also send the recordings that it lacks."""
+
+
+class Erase(Record):
+    """End all consent, and delete the person's takes, journal and models."""
+
+    ask: Literal["erase"] = "erase"
+
+
 class Listen(Record):
     """Borrow the microphone, and suspend commands. Answered by Sound until the asker leaves."""
 
@@ -66,5 +102,8 @@ class End(Record):
     error: str | None = None
 
 
-Request = Annotated[Do | Import | Keep | Train | Listen | Resume, Field(discriminator="ask")]
-Reply = Action | Progress | Caution | Sound
+Learning = Adapt | Rollback | Tidy | Share | Erase
+Request = Annotated[
+    Do | Import | Keep | Train | Listen | Resume | Learning, Field(discriminator="ask")
+]
+Reply = Action | Progress | Caution | Sound | Change

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from homesvc.audio.capture import meter
@@ -18,8 +18,9 @@ from homesvc.daemon.lock import HomeLock
 from homesvc.daemon.own_voice import OwnVoice
 from homesvc.daemon.panel import Panel
 from homesvc.daemon.prompts import Prompter
+from homesvc.daemon.recent import Tail
 from homesvc.daemon.reloading import Reloader, changes
-from homesvc.daemon.requests import Do, Listen, Request, Resume, Train
+from homesvc.daemon.requests import Adapt, Do, Erase, Listen, Request, Resume, Rollback, Train
 from homesvc.daemon.server import serve
 from homesvc.daemon.wire import Answer
 from homesvc.dialogue.conversation import Conversation
@@ -58,6 +59,9 @@ class Daemon(Keeper):
         self.recogniser: Recogniser | None = None
         self._listener: Listener | None = None
         self._listener_origin = 0.0
+        self._tail = Tail()
+        self._successor: tuple[Recogniser, Conversation] | None = None
+        """A model that use has taught, which waits for a moment when nobody is talking."""
         self._prompter = None
         if source == "microphone":
             self._prompter = self._open_prompter()
@@ -70,11 +74,17 @@ class Daemon(Keeper):
         self._connect()
         self._load_at_start()
         self.reloader.start()
+        if self._source == "microphone":
+            from homesvc.daemon.schedule import Schedule
+
+            rounds = Schedule(self, self._idle).run
+            threading.Thread(target=rounds, args=[self._stopping], daemon=True).start()
         try:
             for item in inputs:
                 if self._stopping.is_set():
                     return
                 with self.panel.floor:
+                    self._succeed()
                     self._consume(item)
                     self.panel.enrolling = self._loan.out
                     self.panel.tick(self.t)
@@ -103,6 +113,16 @@ class Daemon(Keeper):
                 self.reloader.reload()
                 yield from super().answer(request)
                 self._load()
+            case Adapt() | Rollback():
+                self.reloader.reload()
+                try:
+                    yield from super().answer(request)
+                finally:  # The model may have changed before a later step failed.
+                    self._line_up()
+            case Erase():
+                yield from super().answer(request)
+                with self._planning:
+                    self._adopt(self.home, None)
             case Do():
                 self.reloader.reload()
                 action = self._do(request.goal)
@@ -137,12 +157,15 @@ class Daemon(Keeper):
         if self._prompter:
             self._own_voice.remember(self.t, block)
         self.t += len(block) / RATE
+        self._tail.add(block)
         self._listener.live = self.panel.live
         self._answer_all(self._listener.feed(block))
 
     def _skip(self, seconds: float) -> None:
         self.t += seconds
         self._listener_origin += seconds
+        if seconds:
+            self._tail.take()
 
     def _answer_all(self, utterances: Iterator[Utterance]) -> None:
         assert self._listener
@@ -157,6 +180,7 @@ class Daemon(Keeper):
                 t = self.t if self._prompter else origin + utterance.t
                 turn = self.panel.hear(*said, t)
                 if turn and turn.addressed:
+                    self._tail.take()
                     self.panel.exchange.close_answer(turn.belief, t)
             self._listener.live = self.panel.live
 
@@ -199,6 +223,37 @@ class Daemon(Keeper):
         with self._planning:
             self._adopt(self.home, open_recogniser(self.home))
 
+    def _idle(self) -> bool:
+        conversation = self.panel.exchange.conversation
+        busy = self.panel.enrolling or self.panel.voice.practice
+        return not (busy or (conversation and conversation.awake))
+
+    def _line_up(self) -> None:
+        with self._planning, suppress(ModelError):
+            recogniser = open_recogniser(self.home)
+            successor = recogniser, self._plan(self.home, recogniser)
+            with self.panel.floor:
+                self._successor = successor
+
+    def _succeed(self) -> None:
+        """The new listener hears the last seconds again, so a word under way is not lost."""
+        if self._successor and self._idle():
+            self._swap(*self._successor)
+            if self._listener and len(sound := self._tail.take()):
+                self._listener_origin -= len(sound) / RATE
+                self._listener.live = self.panel.live
+                self._answer_all(self._listener.feed(sound))
+
+    def _swap(self, recogniser: Recogniser | None, conversation: Conversation) -> None:
+        self._successor, model = None, recogniser and recogniser.model
+        if recogniser is not self.recogniser:
+            self.recogniser, self._listener_origin = recogniser, self.t
+            listens = self._source != "heard"
+            self._listener = recogniser.listen() if recogniser and listens else None
+        self.panel.switch_to(
+            conversation, model.version if model else None, model.held_out if model else ()
+        )
+
     def _plan(self, home: Home, recogniser: Recogniser | None) -> Conversation:
         model = recogniser.model if recogniser else None
         # With neither a model nor another recogniser, only buttons and the switch work.
@@ -210,16 +265,10 @@ class Daemon(Keeper):
 
     def _adopt(self, home: Home, recogniser: Recogniser | None) -> None:
         """Plan the dialogue in this thread, and hold up the loop only for the swap."""
-        conversation, model = self._plan(home, recogniser), recogniser and recogniser.model
+        conversation = self._plan(home, recogniser)
         with self.panel.floor:
             self._equip(home)
-            if recogniser is not self.recogniser:
-                self.recogniser, self._listener_origin = recogniser, self.t
-                listens = self._source != "heard"
-                self._listener = recogniser.listen() if recogniser and listens else None
-            self.panel.switch_to(
-                conversation, model.version if model else None, model.held_out if model else ()
-            )
+            self._swap(recogniser, conversation)
         wake = home.menu.wake_word
         if wake in conversation.enrolled:
             self.health.report("model", None)
@@ -231,7 +280,8 @@ class Daemon(Keeper):
     def _move_in(self, home: Home) -> None:
         """Take up changed settings. A change of looks leaves the person's dialogue alone."""
         with self._planning:
-            old, recogniser = self.home, self.recogniser
+            old, waiting = self.home, self._successor
+            recogniser = waiting[0] if waiting else self.recogniser
             changed = changes(old, home)
             if changed & {"speaker", "encoder"}:
                 try:

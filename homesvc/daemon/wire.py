@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 from homesvc.daemon.requests import End, Reply, Sound
 from homesvc.home.errors import HomesvcError, describe_os_error
 from homesvc.home.events import Action, Caution, Progress
+from homesvc.learning.history import Change
 
 Answer = Generator[Reply, None, None]
 
@@ -16,6 +17,7 @@ _KINDS: dict[str, type[Reply | End]] = {
     "progress": Progress,
     "caution": Caution,
     "sound": Sound,
+    "change": Change,
     "end": End,
 }
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from homesvc.home.addresses import check_hub_url
 from homesvc.home.devices import Topic
 from homesvc.home.reading import Section
 from homesvc.home.words import Word, fold
@@ -99,6 +100,25 @@ class Switch(Section):
     speak: bool = Field(True, description="The box says each choice aloud.")
 
 
+class Learning(Section):
+    nightly: bool = Field(True, description="Learn from each day's use.")
+    hour: int = Field(3, ge=0, le=23, description="The hour in which it does so.")
+    journal_megabytes: float = Field(
+        1000, ge=0, le=1e6, description="The oldest sound in the journal makes way past this."
+    )
+    journal_days: float = Field(
+        365, ge=1, le=36500, description="Older dialogues leave the journal."
+    )
+
+
+class Hub(Section):
+    url: Annotated[str, AfterValidator(check_hub_url)] = Field(description="The hub's address.")
+    token: SecretStr = Field(description="This box's token, from the hub's keeper.")
+    ca_file: Path | None = Field(
+        None, description="The certificate that signed the hub's, if the system lacks it."
+    )
+
+
 class Config(Section):
     format: Literal[1] = Field(1, description="The version of the home's settings files.")
     speaker: Word = Field(description="The person's folder in speakers/.")
@@ -117,5 +137,7 @@ class Config(Section):
     web: Web = Field(default_factory=Web)
     tablet: Tablet = Field(default_factory=Tablet)
     switch: Switch = Field(default_factory=Switch)
+    learning: Learning = Field(default_factory=Learning)
+    hub: Hub | None = None
     mqtt: Mqtt | None = None
     infrared: Infrared | None = None

@@ -48,6 +48,7 @@ MIGRATIONS = (
         id TEXT PRIMARY KEY,
         shared INTEGER NOT NULL DEFAULT 0
     ) WITHOUT ROWID;
+    CREATE TABLE hub (copy TEXT NOT NULL);  -- the hub's name for the copy that `shared` is about
     CREATE TABLE actions (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,

@@ -64,7 +64,7 @@ def prune(database: sqlite3.Connection, folder: Path, most_bytes: int, days: flo
 
 def delete_everything(database: sqlite3.Connection, folder: Path) -> None:
     """Damaged journals that were set aside go too."""
-    for table in ("actions", "turns", "dialogues", "deletions"):
+    for table in ("actions", "turns", "dialogues", "deletions", "hub"):
         database.execute(f"DELETE FROM {table}")
     for inner in folder.glob("*/"):
         shutil.rmtree(inner)

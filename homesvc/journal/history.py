@@ -2,6 +2,9 @@
 
 import sqlite3
 import time
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 WEEK_SECONDS = 7 * 24 * 3600
@@ -44,16 +47,20 @@ def has_spoken_command(database: sqlite3.Connection) -> bool:
     return database.execute(query).fetchone() is not None
 
 
-def confusions(database: sqlite3.Connection) -> list[tuple[str, str | None, int]]:
-    """For the latest trusted labels: the word meant, the word heard, and how often."""
-    query = """
-        SELECT label, word, count(*) FROM (
-            SELECT label, word FROM turns
-            WHERE +label NOT NULL AND +weight >= 0.5 AND nbest != '[]'
-            ORDER BY number DESC LIMIT ?
-        ) GROUP BY label, word
+def confusions(
+    database: sqlite3.Connection, retired_at: Callable[[str], float] = lambda word: 0
+) -> list[tuple[str, str | None, int]]:
+    """For the latest trusted labels: the word meant, the word heard, and how often.
+
+    `retired_at` gives the time before which a word had another sound.
     """
-    return [tuple(row) for row in database.execute(query, [LABELLED_TURNS])]
+    query = """
+        SELECT label, word, at FROM turns
+        WHERE +label NOT NULL AND +weight >= 0.5 AND nbest != '[]' ORDER BY number DESC LIMIT ?
+    """
+    since, rows = cache(retired_at), database.execute(query, [LABELLED_TURNS])
+    counts = Counter((label, word) for label, word, at in rows if at > since(label))
+    return [(label, word, count) for (label, word), count in counts.items()]
 
 
 def weeks(database: sqlite3.Connection, count: int) -> list[Week]:

@@ -26,23 +26,22 @@ class Advice(Record):
 
 
 def advise(journal: sqlite3.Connection, now: float) -> Iterator[Advice]:
-    yield from _silence(journal, now)
+    yield from silence(journal, now)
     yield from _accuracy(journal)
     yield from _sample(journal)
 
 
-def _silence(journal: sqlite3.Connection, now: float) -> Iterator[Advice]:
+def silence(journal: sqlite3.Connection, now: float) -> Iterator[Advice]:
     """Half as long again as the longest usual gap. One holiday does not make a gap usual."""
     query = "SELECT at FROM actions WHERE dialogue NOT NULL ORDER BY number DESC LIMIT 3000"
     times = sorted(at for (at,) in journal.execute(query))
     if not times or times[-1] - times[0] < FEWEST_DAYS * 24 * HOUR or len(times) < 20:
         return
     usual = sorted(later - earlier for earlier, later in pairwise(times))[-3]
-    if (silence := now - times[-1]) > max(SHORTEST_SILENCE, 1.5 * usual):
-        span = f"{silence // HOUR:.0f} hours" if silence < 48 * HOUR else "over two days"
+    if now - times[-1] > (limit := max(SHORTEST_SILENCE, 1.5 * usual)):
         yield Advice(
             kind="silence",
-            text=f"No command has been given for {span}, which is unusual. "
+            text=f"No command has been given for over {limit // HOUR:.0f} hours, which is unusual. "
             "Check that the person is well, and that the box still wakes to their voice.",
         )
 

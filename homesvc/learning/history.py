@@ -10,10 +10,13 @@ from homesvc.home.files import write_whole
 
 LONGEST = 400
 
+Kind = Literal["enrolled", "adapted", "from hub", "kept", "rolled back", "rebuilt"]
+
 
 class Change(Record):
+    event: Literal["change"] = "change"
     at: float
-    kind: Literal["enrolled", "adapted", "from hub", "kept", "rolled back", "forgot"]
+    kind: Kind
     version: str
     """The model that was in use afterwards."""
     summary: str

@@ -130,7 +130,7 @@ def _trust(task: Task, after: Sequence[Task], undoes: Mapping[Goal, Goal]) -> fl
                 return 0.2
             # Another command from the same menu, straight after a shaky one, may be its mending.
             mends = any(other != goal and other[:-1] == goal[:-1] for other in later.goals)
-            if mends and last.nbest.get(goal[-1], 0) < 0.9 and last.word != YES:
+            if mends and last.nbest and last.nbest.get(goal[-1], 0) < 0.9 and last.word != YES:
                 return 0.2
         if later.goals:
             break
@@ -144,6 +144,8 @@ def _label_finished(task: Task, wake_word: str, trust: float) -> Iterator[tuple[
             label = Label(wake_word, "task", 1)
         elif turn.decision == "near miss":
             label = Label(wake_word, "near miss", 0.6)
+        elif not turn.nbest:  # A button or the switch.
+            label = Label(turn.word, "task", trust)
         else:
             goal = task.goals[min(gathered, len(task.goals) - 1)]
             word, chance = _most_likely(turn, _expected(turn, asked, goal))

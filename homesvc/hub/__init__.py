@@ -1,0 +1,1 @@
+"""The service that adapts the models of many homes, and serves researchers."""
