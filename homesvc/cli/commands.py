@@ -155,6 +155,10 @@ def run(
         ),
     ] = None,
     manager: Annotated[str | None, Option(help="The dialogue manager for this run.")] = None,
+    port: Annotated[
+        int | None,
+        Option(min=1, max=65535, help="Serve the pages here, even with --audio or --heard."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Listen and obey, until Ctrl-C or SIGTERM."""
@@ -162,7 +166,15 @@ def run(
 
     if audio and heard:
         raise HomesvcError("Give either --audio or --heard, not both.")
-    run_daemon(_home(context), audio, heard, manager, as_json)
+    run_daemon(_home(context), audio, heard, manager, port, as_json)
+
+
+@app.command()
+def password(context: Context) -> None:
+    """Set the password of the caretaker's pages."""
+    from homesvc.cli.password import choose_password
+
+    choose_password(_home(context))
 
 
 @app.command()
@@ -174,8 +186,13 @@ def forecast(context: Context, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    watch: Annotated[
+        bool, Option("--watch", help="Wait for a browser, and play on the tablet's page.")
+    ] = False,
+    port: Annotated[int, Option(min=1, max=65535, help="The port of that page.")] = 8730,
+) -> None:
     """Watch the whole loop, with no hardware and no recordings."""
     from homesvc.cli.demo import run_demo
 
-    run_demo()
+    run_demo(port if watch else None)

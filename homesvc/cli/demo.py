@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,16 @@ from homesvc.audio.samples import RATE, Samples
 from homesvc.audio.synthesis import silence, speak
 from homesvc.cli.enrol import follow
 from homesvc.cli.lines import describe_event
+from homesvc.daemon.inputs import Gap, Input
 from homesvc.daemon.lock import reach
 from homesvc.daemon.requests import Keep, Train
 from homesvc.daemon.service import Daemon, open_daemon
+from homesvc.home.errors import HomesvcError
 from homesvc.home.events import Action, Event, Waiting
 from homesvc.home.folder import Home, init_home, load_home
 from homesvc.home.sentences import sentence
 from homesvc.home.words import BACK, NO, STEERING, YES, Goal
+from homesvc.web.server import serve_pages
 
 EVENING = [
     ("light", "on"),
@@ -32,6 +36,7 @@ MUMBLED = "volume"
 ALSO_ENROLLED = ("down", "mute")
 TAKES = 3
 MOST_WORDS_A_TASK = 12
+BROWSER_SECONDS = 120
 RADIO = (
     "Rain will clear from the west by morning, leaving a bright and breezy afternoon. "
     "Later we visit a baker who has kept the same oven alight for forty years, "
@@ -69,7 +74,9 @@ class Room:
 class Evening:
     """Says the next word that each task needs, as someone who watches the screen would."""
 
-    def __init__(self, home: Home, room: Room, console: Console) -> None:
+    def __init__(self, home: Home, room: Room, console: Console, port: int | None) -> None:
+        """With a `port`, it plays in real time for a browser."""
+        self._port = port
         self.done = 0
         self._home = home
         self._room = room
@@ -79,7 +86,27 @@ class Evening:
 
     def play(self) -> None:
         with open_daemon(self._home, "recording", None, self._show) as daemon:
-            daemon.run(self._sounds(daemon))
+            if self._port is None:
+                return daemon.run(self._sounds(daemon))
+            with serve_pages(daemon, self._port):
+                daemon.run(self._watched_sounds(daemon))
+
+    def _watched_sounds(self, daemon: Daemon) -> Iterator[Input]:
+        self._console.print(f"\nOpen http://localhost:{self._port}/ to begin.", style="bold")
+        deadline = time.monotonic() + BROWSER_SECONDS
+        while not daemon.panel.watchers:
+            if "website" in daemon.health.problems:
+                raise HomesvcError(f"Port {self._port} cannot be used. Choose another with --port.")
+            if time.monotonic() > deadline:
+                raise HomesvcError("No browser opened the page, so the demo has ended.")
+            time.sleep(0.1)
+            yield Gap(0)
+        due = time.monotonic()
+        for sound in chain(self._sounds(daemon), [self._room.hear(silence(3))]):
+            for block in np.array_split(sound, len(sound) // (RATE // 10)):
+                due += len(block) / RATE
+                time.sleep(max(0, due - time.monotonic()))
+                yield block
 
     def _sounds(self, daemon: Daemon) -> Iterator[Samples]:
         may_mumble = True
@@ -95,7 +122,7 @@ class Evening:
                 self._console.print(f'  {"mumbles" if mumbles else "says"} "{word}"', style="cyan")
                 voice = self._room.mumble(word) if mumbles else self._room.take(word)
                 yield self._room.hear(np.concatenate([voice, silence(1.5)]))
-                if self._console.is_terminal:
+                if self._console.is_terminal and self._port is None:
                     time.sleep(len(voice) / RATE)
                 if self._sent:
                     break
@@ -140,7 +167,7 @@ class Evening:
         self._console.print(line)
 
 
-def run_demo() -> None:
+def run_demo(port: int | None) -> None:
     console = Console(markup=False, highlight=False, soft_wrap=True)
     room = Room()
     with tempfile.TemporaryDirectory(prefix="homesvc-demo-") as folder:
@@ -154,7 +181,7 @@ def run_demo() -> None:
                 list(ask(Keep(word=word, samples=room.take(word).tobytes())))
             list(ask(Keep(word=None, samples=room.hear(silence(20)).tobytes())))
             follow(ask(Train()))
-        evening = Evening(home, room, console)
+        evening = Evening(home, room, console, port)
         evening.play()
     console.print(f"\n{evening.done} of {len(EVENING)} tasks were done, with a radio talking.")
     console.print("To set up a real home, run: homesvc init FOLDER")

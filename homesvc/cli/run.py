@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
@@ -12,10 +13,16 @@ from homesvc.daemon.inputs import Input, from_lines, from_microphone
 from homesvc.daemon.service import Source, open_daemon
 from homesvc.home.events import Event
 from homesvc.home.folder import Home
+from homesvc.web.server import serve_pages
 
 
 def run_daemon(
-    home: Home, audio: Path | None, heard: str | None, manager: str | None, as_json: bool
+    home: Home,
+    audio: Path | None,
+    heard: str | None,
+    manager: str | None,
+    port: int | None,
+    as_json: bool,
 ) -> None:
     def show(event: Event) -> None:
         line = event.model_dump_json() if as_json else f"{event.t:8.1f} s  {describe_event(event)}"
@@ -40,6 +47,7 @@ def run_daemon(
             inputs = from_lines(open(file, "rb", closefd=heard != "-"))  # noqa: SIM115
         else:
             inputs = from_microphone(lambda: daemon.microphone)
-        daemon.run(inputs)
+        with serve_pages(daemon, port) if port or source == "microphone" else nullcontext():
+            daemon.run(inputs)
     if daemon.bad_lines:
         sys.exit(1)

@@ -15,7 +15,7 @@ from homesvc.dialogue.conversation import SURE, Conversation
 from homesvc.dialogue.turn import Turn
 from homesvc.home.built_in import PRACTICE, REST, VOICE
 from homesvc.home.events import Action, Event, Heard, HeldOut, Recognition
-from homesvc.home.words import BACK, CANCEL, HELP, NO, UNDO, YES, Goal
+from homesvc.home.words import CANCEL, HELP, NO, OPTIONAL, STEERING, YES, Goal
 
 SCAN_TICK_SECONDS = 0.02
 
@@ -30,6 +30,7 @@ class Panel:
         self.voice = VoiceCommands(keeper)
         self.exchange = Exchange(setting, self.emit, self.voice.obey, self._decided)
         self.watchers: set[Watcher] = set()
+        """Any thread may add one. Each is given every new view, and must never wait."""
         self.level = 0.0
         """How loud the room is, from 0 to 1. Measured only while someone watches."""
         self.ticked_at = time.monotonic()
@@ -96,7 +97,8 @@ class Panel:
         if isinstance(event, Heard):
             self._heard = News(next(self._numbers), (event.word,) if event.word else ())
         elif isinstance(event, Action):
-            self._sent = News(next(self._numbers), event.goal, event.outcome)
+            number, notice = next(self._numbers), event.notice
+            self._sent = News(number, event.about if notice else event.goal, event.outcome, notice)
             obeyed = event.goal[0] == VOICE and event.outcome != "failed"
             if obeyed and event.goal[-1] in (PRACTICE, REST):
                 self._scanner.offer((), 0)
@@ -116,10 +118,9 @@ class Panel:
 
     # For any thread.
 
-    def watch(self, watcher: Watcher) -> None:
-        """`watcher` is given each view until it leaves `watchers`. It must never wait."""
+    def show(self) -> None:
+        """Give the present view to all watchers, as one of them is new."""
         with self.floor:
-            self.watchers.add(watcher)
             self._view = None
             self.refresh()
 
@@ -148,9 +149,9 @@ class Panel:
                 self._scanning = threading.Thread(target=self._scan, name="scanning", daemon=True)
                 self._scanning.start()
 
-    def button(self, _topic: str, payload: bytes, retained: bool) -> None:
-        """An MQTT button's message. A retained one is a press of long ago."""
-        if not retained and is_press(self._scanner.settings, payload):
+    def button(self, payload: bytes) -> None:
+        """An MQTT button's message."""
+        if is_press(self._scanner.settings, payload):
             # The broker's thread must stay free, to carry the command that the press may send.
             threading.Thread(target=self.switch, args=[None], name="button", daemon=True).start()
 
@@ -269,7 +270,6 @@ class Panel:
         def tile(word: str) -> Tile:
             return Tile(word, word in live, word in choices, (*path, word) in menu.children)
 
-        steering = (YES, NO, BACK, CANCEL, UNDO, *([HELP] if home.profile.help else []))
         repeat = conversation.repeat if conversation.awake else None
         mode: Mode = "awake" if conversation.awake else "asleep"
         if self.enrolling or practice or self.voice.rest_minutes:
@@ -279,7 +279,7 @@ class Panel:
             wake=tile(menu.wake_word),
             menu=path,
             tiles=tuple(map(tile, menu.children[path])),
-            steering=tuple(map(tile, steering)),
+            steering=tuple(map(tile, STEERING + OPTIONAL)),
             repeat=tile(repeat) if repeat and repeat not in menu.children[path] else None,
             confirm=confirm,
             again=self._again,
@@ -292,6 +292,7 @@ class Panel:
             else None,
             rest_minutes=self.voice.rest_minutes,
             cue=self.cue,
+            calling=self._keeper.alerts.calling,
             devices=tuple(view_devices(home, self._keeper.controller.states)),
             faults=tuple(sorted(self._keeper.health.problems.copy())),
             language=home.config.language,

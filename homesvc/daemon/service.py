@@ -327,6 +327,8 @@ class Daemon(Keeper):
 
     def _connect(self) -> None:
         self.controller.watch()
+        if topic := self.home.config.switch.topic:
+            self.controller.listen(topic, self.panel.button)
 
     def _open_prompter(self) -> Prompter:
         self._loudspeaker = Loudspeaker(self.home.config.audio.loudspeaker, self.health)

@@ -9,11 +9,11 @@ from homesvc.daemon.practice import Attempt
 from homesvc.home.config import Tablet
 from homesvc.home.events import Outcome
 from homesvc.home.folder import Home
-from homesvc.home.plans import Press, Publish
+from homesvc.home.plans import Press, Publish, power
 from homesvc.home.words import Goal
 
 Mode = Literal["asleep", "awake", "resting", "practice", "enrolling"]
-Source = Literal["reported", "assumed", "simulated"]
+Source = Literal["reported", "assumed", "simulated", "offline"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Tile:
 @dataclass(frozen=True)
 class DeviceView:
     word: str
-    name: str
+    name: str | None
     on: bool | None
     source: Source
 
@@ -41,6 +41,8 @@ class News:
     words: Goal
     outcome: Outcome | None = None
     """None while the command is on its way."""
+    notice: str | None = None
+    """The sentence that tells of it, if the outcome alone does not choose one."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class View:
     """Until the box listens again, or 0."""
     cue: str | None
     """The word that an enrolment is waiting for."""
+    calling: bool
+    """The person has called for help, and nobody has answered yet."""
     devices: tuple[DeviceView, ...]
     faults: tuple[str, ...]
     """The parts that are out of order."""
@@ -83,11 +87,12 @@ class View:
 def view_devices(home: Home, states: States) -> Iterator[DeviceView]:
     """Those that can be on or off."""
     absent = {Press: home.config.infrared is None, Publish: home.config.mqtt is None}
+    switches = {goal[0]: plan for goal, plan in home.plans.items() if power(goal) is not None}
     for word, device in home.menu.devices.items():
-        plan = home.plans.get((word, "on")) or home.plans.get((word, "off"))
+        plan = switches.get(word)
         if plan or device.state:
             state = states.appearance(word)
             simulated = plan and absent.get(type(plan[0]))
             source: Source = "simulated" if simulated else "assumed"
-            name = device.name or word
-            yield DeviceView(word, name, state.on, "reported" if state.reported else source)
+            source = "offline" if state.offline else "reported" if state.reported else source
+            yield DeviceView(word, device.name, state.on, source)

@@ -33,7 +33,8 @@ class Conversation:
         self.menu = menu
         self._profile = profile
         self.wake_word = menu.wake_word
-        self._help = profile.help_goal(menu)
+        # With no command of its own, "help" is the box's alarm, which is in no menu.
+        self._help = profile.help_goal(menu) or (None if (HELP,) in menu.children else (HELP,))
         self.enrolled = frozenset(enrolled)
         optional = [word for word in OPTIONAL if word in self.enrolled]
         self._vocabulary = Vocabulary([*menu.words, *optional])
@@ -147,6 +148,9 @@ class Conversation:
         if goal := self._shortcuts().get(word):
             return self._shortcut(goal, sure)
         if self._screen.confirm:
+            if word == NO and self._screen.confirm == (HELP,) == self._help:
+                self._begin((), called=False)
+                return self._turn("cancel")
             if word != YES or not self._insisting:
                 return None
             if evidence is None or self._agrees(evidence):
@@ -180,7 +184,9 @@ class Conversation:
             # Such sounds are picked out for being like a live word, so they add up to a false one.
             return self._turn("ignore")
         lateness = (self._now - self._spoken_at) / self._profile.sleep_after
-        choice = self._manager.hear(evidence, self._screen, lateness)
+        menu, asked = self._screen
+        known = asked in self.menu.commands or asked in self.menu.children
+        choice = self._manager.hear(evidence, Screen(menu, asked if known else None), lateness)
         belief = self._manager.belief
         agreed = self._screen.confirm == choice.path and self._agrees(evidence)
         return replace(self._carry_out(choice, agreed), belief=belief)
@@ -238,7 +244,8 @@ class Conversation:
         self._begin((), called=False)
         self._last_sent = goals[0] if len(goals) == 1 else None
         self._sent_at = self._now
-        self._may_repeat = self.menu.commands[goals[-1]].repeatable
+        command = self.menu.commands.get(goals[-1])
+        self._may_repeat = bool(command and command.repeatable)
         return self._turn("act", goals)
 
     def _begin(self, menu: Goal, called: bool) -> None:

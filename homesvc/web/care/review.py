@@ -1,0 +1,62 @@
+"""Listening to what the box heard, and correcting or deleting it."""
+
+import json
+import sqlite3
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.responses import FileResponse
+
+from homesvc.home.built_in import enrollable_words
+from homesvc.journal.database import reading
+from homesvc.journal.history import audio_file, recent
+from homesvc.journal.labelling import DOUBTFUL, doubtful, random_sample
+from homesvc.web.access import RefusalError
+from homesvc.web.site import TheSite
+
+PAGE = 20
+
+router = APIRouter()
+
+
+@router.get("/utterances")
+def list_utterances(
+    site: TheSite,
+    show: Literal["doubtful", "recent", "sample"] = "doubtful",
+    before: Annotated[int | None, Query(ge=0, lt=2**62)] = None,
+) -> dict[str, object]:
+    with reading(site.home.speaker_folder) as journal:
+        if show == "recent":
+            rows = recent(journal, PAGE + 1, before)
+        else:
+            rows = (doubtful if show == "doubtful" else random_sample)(journal, PAGE + 1)
+    return {
+        "utterances": [_describe(row) for row in rows[:PAGE]],
+        "more": len(rows) > PAGE,
+        "words": sorted(enrollable_words(site.home.menu)),
+    }
+
+
+@router.get("/utterances/{turn}/audio")
+def play(site: TheSite, turn: str) -> Response:
+    with reading(site.home.speaker_folder) as journal:
+        name = audio_file(journal, turn)
+    if not (name and (path := site.daemon.journal.folder / name).is_file()):
+        raise RefusalError(404, "That recording is no longer in the journal.")
+    return FileResponse(path, media_type="audio/flac")
+
+
+@router.put("/utterances/{turn}/label")
+def correct(site: TheSite, turn: str, word: Annotated[str | None, Body(embed=True)] = None) -> None:
+    site.daemon.journal.correct(turn, word)
+
+
+@router.delete("/utterances/{turn}")
+def delete(site: TheSite, turn: str) -> None:
+    site.daemon.journal.delete(turn)
+
+
+def _describe(row: sqlite3.Row) -> dict[str, object]:
+    names = ("id", "number", "at", "word", "heard_in", "label", "label_source")
+    guesses = {"guesses": json.loads(row["nbest"])[:3], "doubtful": row["weight"] < DOUBTFUL}
+    return {name: row[name] for name in names} | guesses
