@@ -87,9 +87,10 @@ class Evening:
     def play(self) -> None:
         with open_daemon(self._home, "recording", None, self._show) as daemon:
             if self._port is None:
-                return daemon.run(self._sounds(daemon))
-            with serve_pages(daemon, self._port):
-                daemon.run(self._watched_sounds(daemon))
+                daemon.run(self._sounds(daemon))
+            else:
+                with serve_pages(daemon, self._port):
+                    daemon.run(self._watched_sounds(daemon))
 
     def _watched_sounds(self, daemon: Daemon) -> Iterator[Input]:
         self._console.print(f"\nOpen http://localhost:{self._port}/ to begin.", style="bold")

@@ -108,6 +108,11 @@ class Panel:
                 self._say(f"voice_{event.goal[-1]}", event.t)
         self._emit(event)
 
+    def tell(self, notice: str) -> None:
+        """Show a sentence that the box says of its own accord."""
+        self._sent = News(next(self._numbers), (), "confirmed", notice)
+        self.refresh()
+
     def refresh(self) -> None:
         if not (self.watchers and self.exchange.conversation):
             self._view = None

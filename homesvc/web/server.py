@@ -5,7 +5,7 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from homesvc.daemon.service import Daemon
 from homesvc.home.config import Web
@@ -54,12 +54,11 @@ class _Pages:
 
     def _fall_back(self, last_good: Web | None, wanted: Web, problem: str) -> None:
         report = self._daemon.health.report
-        try:
-            if last_good:
+        if last_good:
+            with suppress(SettingsError):
                 kept = f"{problem} The last good settings are in use."
-                return self._serve(last_good, wanted, lambda: report("website", kept))
-        except SettingsError:
-            pass
+                self._serve(last_good, wanted, lambda: report("website", kept))
+                return
         report("website", f"{problem} Spoken commands still work.")
         self.closed.wait(RETRY_SECONDS)
 
