@@ -10,6 +10,7 @@ import numpy as np
 from homesvc.audio import portaudio
 from homesvc.audio.samples import RATE, Samples
 from homesvc.home.children import Child
+from homesvc.home.errors import EquipmentError
 from homesvc.home.health import Health
 
 OPEN_SECONDS = 10
@@ -31,6 +32,13 @@ class Loudspeaker:
         if clips := self._clips:
             clips.put(clip)
         return clips is not None
+
+    def play_when_open(self, samples: bytes) -> None:
+        while not self.play(np.frombuffer(samples, np.float32)):
+            if problem := self._health.problems.get("loudspeaker"):
+                raise EquipmentError(problem)
+            if self._closed.wait(0.05):
+                return
 
     def hush(self) -> None:
         self.play(np.zeros(0, np.float32))

@@ -36,5 +36,13 @@ def chime(notes: Sequence[float]) -> Samples:
     return np.asarray(waves.ravel(), np.float32)
 
 
+def siren() -> Samples:
+    """Two tones, loud and rich in overtones, so that they carry and old ears hear them."""
+    t = np.arange(RATE // 4) / RATE
+    phases = 2 * np.pi * np.outer((520, 780) * 3, t)
+    waves = (np.sin(phases) + np.sin(3 * phases) / 3) * np.minimum(1, 100 * np.minimum(t, t[::-1]))
+    return np.asarray(0.9 * waves.ravel(), np.float32)
+
+
 def silence(seconds: float) -> Samples:
     return np.zeros(int(seconds * RATE), np.float32)

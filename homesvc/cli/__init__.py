@@ -5,12 +5,22 @@ import os
 import sys
 
 
+class _WithPriority(logging.Formatter):
+    """journald takes a line's priority from its start, as sd-daemon(3) describes."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        priority = {logging.INFO: 6, logging.WARNING: 4}.get(record.levelno, 3)
+        return "\n".join(f"<{priority}>{line}" for line in super().format(record).splitlines())
+
+
 def main() -> None:
     # Threads gain nothing on matrices this small, and they spin while they wait.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     log = logging.getLogger("homesvc")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(handler := logging.StreamHandler())
+    if "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty():
+        handler.setFormatter(_WithPriority())
     log.setLevel(logging.INFO)
 
     from homesvc.cli.commands import app

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Context, Option
 
-from homesvc.cli import hub, lab, learning
+from homesvc.cli import appliance, hub, lab, learning, remote
 from homesvc.home.errors import HomesvcError
 
 if TYPE_CHECKING:
     from homesvc.home.folder import Home
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(appliance.app)
+app.add_typer(remote.app, name="remote")
 app.add_typer(learning.app)
 app.add_typer(hub.app, name="hub")
 app.add_typer(lab.app, name="lab")
@@ -73,10 +75,13 @@ def do(
     from homesvc.daemon.lock import reach
     from homesvc.daemon.requests import Do
     from homesvc.home.events import Action
-    from homesvc.home.words import fold
+    from homesvc.home.words import HELP, fold
 
     home, goal = _home(context), tuple(fold(" ".join(words)).split())
-    home.menu.require(goal)
+    if goal == (HELP,):
+        goal = home.profile.help_goal(home.menu) or goal
+    else:
+        home.menu.require(goal)
     with reach(home) as ask:
         (action,) = ask(Do(goal=goal))
     assert isinstance(action, Action)
@@ -166,7 +171,7 @@ def run(
 
     if audio and heard:
         raise HomesvcError("Give either --audio or --heard, not both.")
-    run_daemon(_home(context), audio, heard, manager, port, as_json)
+    run_daemon(context.obj, audio, heard, manager, port, as_json)
 
 
 @app.command()

@@ -10,14 +10,15 @@ from pathlib import Path
 from homesvc.audio.files import stream_recording
 from homesvc.cli.lines import describe_event
 from homesvc.daemon.inputs import Input, from_lines, from_microphone
+from homesvc.daemon.last_good import load_or_fall_back
 from homesvc.daemon.service import Source, open_daemon
 from homesvc.home.events import Event
-from homesvc.home.folder import Home
+from homesvc.home.folder import load_home
 from homesvc.web.server import serve_pages
 
 
 def run_daemon(
-    home: Home,
+    root: Path,
     audio: Path | None,
     heard: str | None,
     manager: str | None,
@@ -34,7 +35,9 @@ def run_daemon(
                 raise
 
     source: Source = "recording" if audio else "heard" if heard else "microphone"
+    home, mistake = load_or_fall_back(root) if source == "microphone" else (load_home(root), None)
     with open_daemon(home, source, manager, show) as daemon:
+        daemon.health.report("configuration", mistake)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: daemon.stop())
         inputs: Iterable[Input]

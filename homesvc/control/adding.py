@@ -27,10 +27,10 @@ def device_word(text: str) -> str:
 
 
 def check_free(home: Home, word: str, replace: bool) -> None:
-    if (files := _files(home, word)) and not replace:
+    if (files := [*device_files(home, word).values()]) and not replace:
         raise DeviceExistsError(
             f"devices/{files[0].name} is there already, and was left as it is. "
-            "Choose another word with --as, or replace it with --replace."
+            "Choose another word with --as, or give it these keys with --add, or use --replace."
         )
 
 
@@ -39,14 +39,8 @@ def add_device(
 ) -> None:
     """Files that are replaced stay beside the new ones, with names that end in .old."""
     check_free(home, word, replace)
-    old = home.menu.devices.get(word)
-    if lircd_conf and old:
-        # A new remote changes neither what the device is called nor its smart plug.
-        text = f"{toml_line('name', old.name)}\n{text}" if old.name else text
-        if old.state:
-            text += "\n".join(["\n", *state_lines(old.state.model_dump(exclude_defaults=True))])
     folder = home.root / "devices"
-    paths = {path.suffix.lower(): path for path in _files(home, word)}
+    paths = device_files(home, word)
     file = paths.get(".toml", folder / f"{word}.toml")
     load_home(home.root, {file: text})
 
@@ -84,7 +78,8 @@ def _inline(value: Any) -> str:
     return str(tomlkit.item(value).as_string())
 
 
-def _files(home: Home, word: str) -> list[Path]:
+def device_files(home: Home, word: str) -> dict[str, Path]:
+    """Those of its ".toml" and ".conf" files that are there, in whatever letter case."""
     names = (f"{word}.toml", f"{word}.lircd.conf")
     found = [path for path in (home.root / "devices").glob("*") if fold(path.name) in names]
-    return sorted(found, reverse=True)
+    return {path.suffix.lower(): path for path in sorted(found, reverse=True)}

@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING
 from homesvc.control.controller import Controller
 from homesvc.daemon.learner import Learner
 from homesvc.daemon.requests import (
+    Acknowledge,
     Adapt,
     Do,
     Erase,
+    Faults,
     Import,
     Keep,
     Listen,
+    Play,
     Request,
     Rollback,
     Share,
@@ -26,15 +29,17 @@ from homesvc.daemon.requests import (
 )
 from homesvc.daemon.wire import Answer
 from homesvc.home.errors import EquipmentError, HomesvcError
-from homesvc.home.events import Action
+from homesvc.home.events import Action, Caution
 from homesvc.home.folder import Home
 from homesvc.home.health import Health
 from homesvc.home.words import Goal
 from homesvc.journal.journal import Journal
 
 if TYPE_CHECKING:
+    from homesvc.audio.loudspeaker import Loudspeaker
     from homesvc.audio.microphone import Microphone
     from homesvc.audio.samples import Samples
+    from homesvc.daemon.alerts import Alerts
 
 MICROPHONE_SECONDS = 12
 
@@ -53,7 +58,7 @@ class Keeper(ExitStack):
         """Seconds of audio consumed."""
         self.journal = Journal(home.speaker_folder, health)
         self.callback(lambda: self.journal.close())
-        self.controller = Controller(home, health)
+        self.controller = self._new_controller()
         self.callback(lambda: self.controller.close())
         self._changing_takes = threading.Lock()
         self.learner = Learner(self)
@@ -63,9 +68,26 @@ class Keeper(ExitStack):
     def microphone(self) -> "Microphone":
         from homesvc.audio.microphone import Microphone
 
-        microphone = Microphone(self.home.config.audio.microphone, self.health)
+        audio = self.home.config.audio
+        microphone = Microphone(audio.microphone, self.health, audio.muted_after)
         self.callback(microphone.close)
         return microphone
+
+    @cached_property
+    def loudspeaker(self) -> "Loudspeaker":
+        from homesvc.audio.loudspeaker import Loudspeaker
+
+        loudspeaker = Loudspeaker(self.home.config.audio.loudspeaker, self.health)
+        self.callback(loudspeaker.close)
+        return loudspeaker
+
+    @cached_property
+    def alerts(self) -> "Alerts":
+        from homesvc.daemon.alerts import Alerts
+
+        alerts = Alerts(lambda: self.home, self.health)
+        self.callback(alerts.close)
+        return alerts
 
     def answer(self, request: Request) -> Answer:
         match request:
@@ -90,10 +112,19 @@ class Keeper(ExitStack):
             case Listen():
                 self.microphone.read(timeout=0)  # What came before the request is not wanted.
                 yield from self._relay_sound(self.microphone.read)
+            case Play():
+                self.loudspeaker.play_when_open(request.samples)
+            case Acknowledge():
+                self.alerts.acknowledge()
+            case Faults():
+                yield from (Caution(text=text) for text in list(self.health.problems.values()))
 
     def discard(self, take: Path) -> None:
         with self._changing_takes:
             take.unlink(missing_ok=True)
+
+    def _new_controller(self) -> Controller:
+        return Controller(self.home, self.health, lambda text: self.alerts.call(text))
 
     def _do(self, goal: Goal) -> Action:
         action = self.controller.send(goal, self.t)

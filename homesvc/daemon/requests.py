@@ -89,6 +89,26 @@ class Resume(Record):
     ask: Literal["resume"] = "resume"
 
 
+class Play(Record):
+    """Play a clip on the loudspeaker, and do not wait for its end."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    ask: Literal["play"] = "play"
+    samples: bytes
+
+
+class Acknowledge(Record):
+    """End a call for help."""
+
+    ask: Literal["acknowledge"] = "acknowledge"
+
+
+class Faults(Record):
+    """Answered by a Caution for each part that is out of order."""
+
+    ask: Literal["faults"] = "faults"
+
+
 class Sound(Record):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     event: Literal["sound"] = "sound"
@@ -103,7 +123,8 @@ class End(Record):
 
 
 Learning = Adapt | Rollback | Tidy | Share | Erase
+Upkeep = Play | Acknowledge | Faults
 Request = Annotated[
-    Do | Import | Keep | Train | Listen | Resume | Learning, Field(discriminator="ask")
+    Do | Import | Keep | Train | Listen | Resume | Learning | Upkeep, Field(discriminator="ask")
 ]
 Reply = Action | Progress | Caution | Sound | Change

@@ -13,24 +13,31 @@ from homesvc.daemon.lock import Ask, HomeLock
 from homesvc.daemon.requests import Request
 from homesvc.daemon.wire import Answer, send_answer
 from homesvc.home.errors import HomesvcError
+from homesvc.home.health import Health
 
 MAX_REQUEST_BYTES = 64_000_000
 """Ten minutes of background, as Base64."""
 
 
 @contextmanager
-def serve(lock: HomeLock, ask: Ask) -> Iterator[None]:
-    lock.socket_path.unlink(missing_ok=True)
+def serve(lock: HomeLock, ask: Ask, health: Health) -> Iterator[None]:
     with socket.socket(socket.AF_UNIX) as door:
         os.fchmod(door.fileno(), 0o600)  # Linux gives the file the socket's own permissions.
-        door.bind(str(lock.socket_path))
-        door.listen()
-        threading.Thread(target=_accept, args=[door, ask], name="socket", daemon=True).start()
+        try:
+            lock.socket_path.unlink(missing_ok=True)
+            door.bind(str(lock.socket_path))
+        except OSError as error:  # A worn card turns read-only.
+            problem = f"The home cannot be written ({error.strerror}). Replace the card."
+            health.report("home's folder", f"{problem} Spoken commands still work.")
+        else:
+            door.listen()
+            threading.Thread(target=_accept, args=[door, ask], name="socket", daemon=True).start()
         try:
             yield
         finally:
-            lock.socket_path.unlink(missing_ok=True)
-            door.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):
+                door.shutdown(socket.SHUT_RDWR)
+                lock.socket_path.unlink(missing_ok=True)
 
 
 def _accept(door: socket.socket, ask: Ask) -> None:

@@ -7,12 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from homesvc.audio.capture import meter
-from homesvc.audio.loudspeaker import Loudspeaker
 from homesvc.audio.samples import RATE, Samples
-from homesvc.control.controller import Controller
 from homesvc.daemon.exchange import Setting
 from homesvc.daemon.inputs import BadLine, Gap, Input, Line
 from homesvc.daemon.keeper import Keeper
+from homesvc.daemon.last_good import remember_settings
 from homesvc.daemon.loan import Loan
 from homesvc.daemon.lock import HomeLock
 from homesvc.daemon.own_voice import OwnVoice
@@ -22,6 +21,7 @@ from homesvc.daemon.recent import Tail
 from homesvc.daemon.reloading import Reloader, changes
 from homesvc.daemon.requests import Adapt, Do, Erase, Listen, Request, Resume, Rollback, Train
 from homesvc.daemon.server import serve
+from homesvc.daemon.watchdog import Watchdog
 from homesvc.daemon.wire import Answer
 from homesvc.dialogue.conversation import Conversation
 from homesvc.dialogue.manager import find_manager
@@ -62,10 +62,9 @@ class Daemon(Keeper):
         self._tail = Tail()
         self._successor: tuple[Recogniser, Conversation] | None = None
         """A model that use has taught, which waits for a moment when nobody is talking."""
-        self._prompter = None
-        if source == "microphone":
-            self._prompter = self._open_prompter()
-            self.callback(lambda: self._loudspeaker.close())
+        self._prompter = self._open_prompter() if source == "microphone" else None
+        self._watchdog = Watchdog()
+        self.alerts.watch(lambda: self.controller, can_sound=source == "microphone")
         self.panel = Panel(self, self._setting(), emit)
         self.reloader = Reloader(home.root, self.health, self._move_in)
 
@@ -77,8 +76,10 @@ class Daemon(Keeper):
         if self._source == "microphone":
             from homesvc.daemon.schedule import Schedule
 
+            remember_settings(self.home)
             rounds = Schedule(self, self._idle).run
             threading.Thread(target=rounds, args=[self._stopping], daemon=True).start()
+        self._watchdog.ready()
         try:
             for item in inputs:
                 if self._stopping.is_set():
@@ -88,10 +89,14 @@ class Daemon(Keeper):
                     self._consume(item)
                     self.panel.enrolling = self._loan.out
                     self.panel.tick(self.t)
+                    self._tell_of_help()
+                flowing = not isinstance(item, Gap) or self._source != "microphone"
+                self._watchdog.tick(flowing, lost="microphone" in self.health.problems)
             with self.panel.floor:
                 if self._listener:
                     self._answer_all(self._listener.flush())
         finally:
+            self._watchdog.stopping()
             self.stop()
             self.reloader.close()
             self.panel.close(self.t)
@@ -154,12 +159,20 @@ class Daemon(Keeper):
         if self._loan.takes(block) or self._listener is None:
             self._skip(len(block) / RATE)
             return
+        start, self.t = self.t, self.t + len(block) / RATE
         if self._prompter:
-            self._own_voice.remember(self.t, block)
-        self.t += len(block) / RATE
+            block = self._own_voice.clean(start, block, self._prompter.recent)
         self._tail.add(block)
         self._listener.live = self.panel.live
         self._answer_all(self._listener.feed(block))
+
+    def _tell_of_help(self) -> None:
+        while not self.alerts.notices.empty():
+            name = self.alerts.notices.get()
+            if self._prompter:
+                self._prompter.say(name, (), self.t)
+        if self._prompter:
+            self._prompter.alarm(self.alerts.calling, self.t)
 
     def _skip(self, seconds: float) -> None:
         self.t += seconds
@@ -295,6 +308,8 @@ class Daemon(Keeper):
                 with self.panel.floor:
                     self._equip(home)
         log.info("The changed settings are in use.")
+        if self._source == "microphone":
+            remember_settings(home)
         if changed & {"speaker", "encoder"}:
             self._catch_up_with_takes()
 
@@ -306,17 +321,18 @@ class Daemon(Keeper):
             self.panel.exchange.finish(self.t)
             self.journal.close()
             self.journal = Journal(home.speaker_folder, self.health)
-        if changed & {"devices", "mqtt", "infrared", "switch"}:
+        if changed & {"devices", "mqtt", "infrared", "switch", "speaker"}:
             self._replace_controller()
         if "audio" in changed and (microphone := vars(self).pop("microphone", None)):
             microphone.close()
-        if self._prompter and changed & {"audio", "language"}:
-            self._loudspeaker.close()
+        if "audio" in changed and (loudspeaker := vars(self).pop("loudspeaker", None)):
+            loudspeaker.close()
+        if self._prompter and changed & {"audio", "language", "speaker"}:
             self._prompter = self._open_prompter()
         self.panel.exchange.setting = self._setting()
 
     def _replace_controller(self) -> None:
-        old, self.controller = self.controller, Controller(self.home, self.health)
+        old, self.controller = self.controller, self._new_controller()
         old.close()
         for word in self.home.menu.devices:
             if (on := old.states.appearance(word).on) is not None:
@@ -331,8 +347,10 @@ class Daemon(Keeper):
             self.controller.listen(topic, self.panel.button)
 
     def _open_prompter(self) -> Prompter:
-        self._loudspeaker = Loudspeaker(self.home.config.audio.loudspeaker, self.health)
-        return Prompter(self._loudspeaker, self.home.config.language, self.health)
+        prompter = Prompter(self.loudspeaker, self.home, self.health)
+        # What was playing as the settings changed must still not be obeyed.
+        prompter.recent.extend(old.recent if (old := vars(self).get("_prompter")) else ())
+        return prompter
 
     def _setting(self) -> Setting:
         manager = self._manager or self.home.config.manager
@@ -349,5 +367,8 @@ def open_daemon(
     with HomeLock(home.root) as lock:
         if not lock.take():
             raise HomesvcError(f"A daemon is running for {home.root} already. Stop it first.")
-        with Daemon(home, source, manager, emit) as daemon, serve(lock, daemon.answer):
+        with (
+            Daemon(home, source, manager, emit) as daemon,
+            serve(lock, daemon.answer, daemon.health),
+        ):
             yield daemon

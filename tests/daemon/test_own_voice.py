@@ -24,7 +24,7 @@ def place(sound, at):
 def screen(recogniser, sound, start, end, prompt):
     """The word that gets through, when the listener has spotted something in that span."""
     own_voice = OwnVoice()
-    own_voice.remember(0, voice.hiss(sound))
+    own_voice.clean(0, voice.hiss(sound), ())
     samples = sound[int(start * RATE) : int(end * RATE)]
     heard = (recogniser.recognise(samples), samples)
     said = own_voice.screen(heard, start, end, [prompt], recogniser.recognise)

@@ -6,15 +6,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from homesvc.control.adding import add_device, check_free, command_lines, device_word, toml_line
+import tomlkit
+
+from homesvc.control.adding import (
+    add_device,
+    check_free,
+    command_lines,
+    device_files,
+    device_word,
+    state_lines,
+    toml_line,
+)
 from homesvc.control.remotes.flipper import read_flipper
 from homesvc.control.remotes.keys import Code, Key
 from homesvc.control.remotes.lircd_conf import read_lircd_conf, write_lircd_conf
 from homesvc.control.remotes.pronto import read_pronto
 from homesvc.control.remotes.vocabulary import name_keys, place_keys
+from homesvc.home.devices import Device
 from homesvc.home.errors import HomesvcError
 from homesvc.home.folder import Home
-from homesvc.home.words import STEERING
+from homesvc.home.plans import Press
+from homesvc.home.words import STEERING, fold
 
 MAX_FILE_BYTES = 2_000_000
 MAX_KEYS = 2_000
@@ -39,13 +51,18 @@ class Imported:
 
 
 def import_remote(
-    home: Home, content: bytes, file_name: str, word: str | None = None, replace: bool = False
+    home: Home,
+    content: bytes,
+    file_name: str,
+    word: str | None = None,
+    replace: bool = False,
+    add: bool = False,
 ) -> Imported:
     """Add the remote in a Flipper, lircd.conf or Pronto file. Unset, `word` is the file's name."""
     keys = read_remote(content, file_name)
     stem = re.sub(r"(\.lircd)?\.\w+$", "", file_name)
     word = word or re.sub(r"[\s_().,&]+", "-", stem)[:40].strip("-")
-    return save_remote(home, keys, word, replace)
+    return save_remote(home, keys, word, replace, add)
 
 
 def read_remote(content: bytes, file_name: str) -> list[Key]:
@@ -73,40 +90,109 @@ def read_remote(content: bytes, file_name: str) -> list[Key]:
     return keys
 
 
-def save_remote(home: Home, keys: Sequence[Key], word: str, replace: bool = False) -> Imported:
+def save_remote(
+    home: Home, keys: Sequence[Key], word: str, replace: bool = False, add: bool = False
+) -> Imported:
+    """With `add`, a device that is there keeps its file and its other keys."""
     word = device_word(word)
-    # lircd keeps the name "lirc" for itself.
-    main = word if word != "lirc" and len(word.encode()) < 90 else f"remote-{word[:20]}"
-    check_free(home, word, replace)
+    if replace and add:
+        raise HomesvcError("Give either --add or --replace, not both.")
+    check_free(home, word, replace or add)
     usable = [(_label(key), key.code) for key in keys if key.code]
     names = name_keys(label for label, _ in usable)
     labels = {name: label for name, (label, _) in zip(names, usable, strict=True)}
     codes = {name: code for name, (_, code) in zip(names, usable, strict=True)}
+    skipped = tuple(_describe_fault(key) for key in keys if not key.code)
     reserved = {home.profile.wake_word, *STEERING}
     phrases = place_keys(word, names) or {_own_word(name): name for name in reversed(names)}
     phrases = {p: name for p, name in phrases.items() if not reserved & set(p.split())}
     if "on" in phrases and "off" in phrases and codes[phrases["on"]] == codes[phrases["off"]]:
         phrases["off"] = phrases["on"]
-    remotes = _group(main, codes)
+
+    old = home.menu.devices.get(word) if add else None
+    # lircd keeps the name "lirc" for itself.
+    main = word if word != "lirc" and len(word.encode()) < 90 else f"remote-{word[:20]}"
+    main = (old and old.remote) or main
+    remotes = _group(main, (_known(home, word) if old else {}) | codes)
     remote_of = {name: remote for remote, members in remotes.items() for name in members}
 
     def signal(name: str) -> dict[str, Any]:
         return {"key": name} | ({} if remote_of[name] == main else {"remote": remote_of[name]})
 
     commands = {p: signal(name) | _manners(p, phrases) for p, name in phrases.items()}
-    placed = set(phrases.values())
-    spare = [name for name in names if name not in placed]
-    lines = [toml_line("remote", main), "", *command_lines(commands)]
+    if old:
+        document = tomlkit.parse(device_files(home, word)[".toml"].read_text("utf-8-sig"))
+        joined = _join(document, old, commands, remote_of, main)
+        phrases = {phrase: name for phrase, name in joined.items() if name in labels}
+        text = tomlkit.dumps(document)
+    else:
+        text = "\n".join([toml_line("remote", main), "", *command_lines(commands)])
+    used = set(phrases.values())
+    spare = [name for name in names if name not in used]
     if spare:
-        lines += ["", "# To use another key, remove its # and choose its word."]
+        lines = ["", "# To use another key, put its line under [commands] and choose its word."]
         lines += [f"# {toml_line(_own_word(name), signal(name))}" for name in spare]
-    add_device(home, word, "\n".join(lines), replace, write_lircd_conf(remotes))
-    return Imported(
-        word,
-        {phrase: labels[name] for phrase, name in phrases.items()},
-        tuple(labels[name] for name in spare),
-        tuple(_describe_fault(key) for key in keys if not key.code),
-    )
+        text = "\n".join([text.rstrip(), *lines])
+    if not old and (kept := home.menu.devices.get(word)):
+        text = _with_old_settings(text, kept)
+    add_device(home, word, text, replace or add, write_lircd_conf(remotes))
+    placed = {phrase: labels[name] for phrase, name in phrases.items()}
+    return Imported(word, placed, tuple(labels[name] for name in spare), skipped)
+
+
+def missing_keys(home: Home, word: str) -> list[str]:
+    """The keys that a device's file presses, and that its remote's file lacks."""
+    known = _known(home, word)
+    plans = (plan for goal, plan in home.plans.items() if goal[0] == word)
+    keys = (p.key for plan in plans for p in plan if isinstance(p, Press) and p.goal[0] == word)
+    return [key for key in dict.fromkeys(keys) if key.upper() not in known]
+
+
+def _known(home: Home, word: str) -> dict[str, Code]:
+    path = device_files(home, word).get(".conf")
+    keys = read_lircd_conf(path.read_text("utf-8-sig", "replace")) if path else []
+    return {key.label: key.code for key in keys if key.code}
+
+
+def _join(
+    document: Any,
+    old: Device,
+    commands: dict[str, dict[str, Any]],
+    remote_of: dict[str, str],
+    main: str,
+) -> dict[str, str]:
+    """Point the file's keys at their remotes, and add new commands. Gives each phrase's key."""
+
+    def visit(table: Any) -> None:
+        if isinstance(table, dict) and (remote := remote_of.get(str(table.get("key")).upper())):
+            if remote == main:
+                table.pop("remote", None)
+            else:
+                table["remote"] = remote
+        elif isinstance(table, dict | list):
+            for part in table.values() if isinstance(table, dict) else table:
+                visit(part)
+
+    visit(document)
+    phrases = {phrase: (command.key or "").upper() for phrase, command in old.commands.items()}
+    used = set(phrases.values())
+    section = next((document[name] for name in document if fold(name) == "commands"), None)
+    if section is None:
+        return phrases
+    for phrase, command in commands.items():
+        clash = any(f"{p} ".startswith(f"{phrase} ") or phrase.startswith(f"{p} ") for p in phrases)
+        if not clash and command["key"] not in used:
+            line = toml_line("command", {k: v for k, v in command.items() if k != "undo"})
+            section[phrase] = tomlkit.parse(f"{line}\n")["command"]
+            phrases[phrase] = command["key"]
+    return phrases
+
+
+def _with_old_settings(text: str, old: Device) -> str:
+    """A new remote changes neither what the device is called nor its smart plug."""
+    name = [toml_line("name", old.name)] if old.name else []
+    state = ["", *state_lines(old.state.model_dump(exclude_defaults=True))] if old.state else []
+    return "\n".join([*name, text, *state])
 
 
 def _label(key: Key) -> str:

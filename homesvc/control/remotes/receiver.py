@@ -1,10 +1,12 @@
 """Key presses from an infrared receiver, in the kernel's mode2 format (linux/lirc.h)."""
 
+import fcntl
 import os
 import select
 import struct
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from homesvc.control.remotes.keys import Code, first_frame, raw_code
@@ -12,6 +14,7 @@ from homesvc.control.remotes.protocols import with_toggle
 from homesvc.home.errors import EquipmentError
 
 SPACE, PULSE, FREQUENCY, TIMEOUT, OVERFLOW = range(5)
+LIRC_GET_FEATURES, LIRC_CAN_REC_MODE2 = 0x80046900, 0x40000
 RELEASE_MICROSECONDS = 200_000
 """A held key repeats about every 110 ms, so a longer silence ends the press."""
 FEWEST_DURATIONS = 11
@@ -20,6 +23,27 @@ KEPT_MICROSECONDS = 160_000
 """What a short press lasts. Sent in full, a held volume key would move many steps."""
 USUAL_CARRIER = 38_000
 """Few receivers measure it."""
+
+
+def find_receiver() -> Path:
+    """The installer's name for it, or else the first device that can receive."""
+    for path in [Path("/dev/lirc-rx"), *sorted(Path("/dev").glob("lirc[0-9]*"))]:
+        with suppress(OSError), path.open("rb", buffering=0) as device:
+            (features,) = struct.unpack("I", fcntl.ioctl(device, LIRC_GET_FEATURES, bytes(4)))
+            if features & LIRC_CAN_REC_MODE2:
+                return path
+    raise EquipmentError(
+        "There is no infrared receiver. Wire one up and restart the box, or name one with --device."
+    )
+
+
+def is_same_key(one: Code | None, other: Code | None) -> bool:
+    if one is None or other is None or not (one.raw and other.raw):
+        return one is not None and one == other
+    first, second = first_frame(one.numbers), first_frame(other.numbers)
+    return len(first) == len(second) and all(
+        abs(a - b) < 250 + a / 10 for a, b in zip(first, second, strict=True)
+    )
 
 
 class Receiver:
