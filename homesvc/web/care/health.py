@@ -5,6 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter
 
+from homesvc.daemon.doctor import Finding, examine
 from homesvc.home.events import Record
 from homesvc.journal.database import reading
 from homesvc.journal.history import has_spoken_command
@@ -36,6 +37,11 @@ def status(site: TheSite) -> dict[str, object]:
 @router.delete("/call")
 def answer_call(site: TheSite) -> None:
     site.daemon.alerts.acknowledge()
+
+
+@router.post("/examination")
+def examine_all(site: TheSite) -> list[Finding]:
+    return list(examine(site.home, site.daemon.answer))
 
 
 @router.get("/health")
