@@ -139,8 +139,9 @@ class Connection:
         self._set(socket.TCP_CORK, True)
         yield
         deadline = time.monotonic() + ANSWER_SECONDS
-        while self.client.want_write() and not self.ended.is_set() and time.monotonic() < deadline:
-            time.sleep(0.001)
+        while self.client.want_write() and time.monotonic() < deadline:
+            if self.ended.wait(0.001):
+                break
         self._set(socket.TCP_CORK, False)
 
     def _set(self, option: int, value: bool) -> None:

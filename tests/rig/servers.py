@@ -8,7 +8,9 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 
+import numpy as np
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from homesvc.audio.samples import RATE
@@ -56,6 +58,7 @@ class Server:
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOWAIT)
 
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)
@@ -199,3 +202,21 @@ class Pulse(Server):
             check=True,
             timeout=60,
         )
+
+    def record(self, seconds):
+        command = ["parec", "--raw", "--format=float32le", f"--rate={RATE}", "--channels=1"]
+        options = {"stdout": subprocess.PIPE, "env": self.environment}
+        with subprocess.Popen([*command, "--latency-msec=100"], **options) as recorder:
+            sound = recorder.stdout.read(4 * int(seconds * RATE))
+            recorder.kill()
+        return np.frombuffer(sound, np.float32)
+
+    @contextmanager
+    def hissing(self):
+        """No real room is digitally silent."""
+        command = ["pacat", "--raw", "--volume=8000", "--latency-msec=100", "/dev/urandom"]
+        with subprocess.Popen(command, env=self.environment) as noise:
+            try:
+                yield
+            finally:
+                noise.kill()

@@ -130,4 +130,5 @@ def place_keys(word: str, names: Iterable[str]) -> dict[str, str]:
 def _spelling(label: str) -> str:
     """Without separators. A hyphen counts only at the end, where it means "down"."""
     text = re.sub(r"^(key|btn|button)[_ ]", "", fold(label))
+    text = re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", text)
     return re.sub(r"[^\w+-]|_|-(?=.*\w)", "", text)

@@ -1,0 +1,8 @@
+import pytest
+from rig.phone import Phone
+
+
+@pytest.fixture
+def phone():
+    with Phone() as service:
+        yield service
