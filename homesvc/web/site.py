@@ -3,9 +3,11 @@
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
+from pydantic import ConfigDict
 from starlette.requests import HTTPConnection
 
 from homesvc.daemon.service import Daemon
+from homesvc.home.events import Record
 from homesvc.home.folder import Home
 from homesvc.web.access import Sessions, Tablets
 from homesvc.web.addresses import is_on_the_box
@@ -14,6 +16,12 @@ from homesvc.web.jobs import Jobs
 from homesvc.web.studio import Studio
 
 CARETAKER_COOKIE, TABLET_COOKIE = "homesvc-caretaker", "homesvc-tablet"
+
+
+class Asked(Record):
+    """A request's body. FastAPI cannot use a model whose building is deferred."""
+
+    model_config = ConfigDict(defer_build=False)
 
 
 class Site:

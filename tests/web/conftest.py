@@ -34,6 +34,7 @@ def visit(browser):
 
     yield open_page
     for context in contexts:
+        print(*(page.inner_text("body") for page in context.pages), sep="\n")
         context.close()
     assert not faults
 

@@ -19,7 +19,17 @@ from homesvc.journal.journal import Entry, Journal
 from homesvc.speech.takes import Takes
 
 SPEAKER = "speakers/example"
-PAGES = ["start", "words", "record", "devices", "review", "progress", "health", "tablet", "settings"]
+PAGES = [
+    "start",
+    "words",
+    "record",
+    "devices",
+    "review",
+    "progress",
+    "health",
+    "tablet",
+    "settings",
+]
 REMOTE = """Filetype: IR signals file
 Version: 1
 #
@@ -51,7 +61,10 @@ def live_for_weeks(home):
             dialogue = journal.begin_dialogue("microphone", "goal")
             for place, meant in enumerate(["house", "light", *["on"] * (1 + misheard)]):
                 word = "off" if misheard and place == 2 else meant
-                nbest = (Guess(word=word, p=0.6), Guess(word="on" if word == "off" else "no", p=0.3))
+                nbest = (
+                    Guess(word=word, p=0.6),
+                    Guess(word="on" if word == "off" else "no", p=0.3),
+                )
                 heard, menu = Heard(t=place, word=word, nbest=nbest), [None, (), ("light",)]
                 entry = Entry(heard, sounds[meant], "v", menu[min(place, 2)], "move", (), None, {})
                 turn = journal.add_turn(dialogue, entry)
@@ -91,7 +104,7 @@ def test_the_guide_leads_from_an_empty_home_to_a_first_command(
         expect(page.locator("#toast")).to_have_text("Saved.")
 
         page.get_by_role("link", name="Start").click()
-        page.get_by_role("link", name="Record these words").wait_for()
+        expect(page.get_by_role("meter", name="Microphone level")).to_be_visible()
         inspect(page, "care-first-run")
         page.get_by_role("link", name="Record these words").click()
         page.get_by_label("Seconds of quiet").fill("0.4")
@@ -268,7 +281,11 @@ def test_edits_keep_comments_order_and_line_ends_and_a_bad_one_saves_nothing(box
     ]
     assert commands["info"] == {"key": 'KEY"]=1'}
     saved = tomllib.loads(config.read_text())
-    assert (saved["rest_minutes"], saved["switch"], "MQTT" in saved) == (5, {"step_seconds": 3.5}, False)
+    assert (saved["rest_minutes"], saved["switch"], "MQTT" in saved) == (
+        5,
+        {"step_seconds": 3.5},
+        False,
+    )
     box.say("house tv volume louder")
     assert box.goals() == ["tv volume louder"]
 

@@ -19,13 +19,12 @@ from homesvc.control.remotes.importing import Imported, import_remote
 from homesvc.control.remotes.lircd_conf import read_lircd_conf
 from homesvc.daemon.requests import Do
 from homesvc.home.errors import HomesvcError
-from homesvc.home.events import Record
 from homesvc.home.folder import Home, load_home
 from homesvc.home.words import Goal, Phrase, Word, as_goal, fold
 from homesvc.web.access import RefusalError
 from homesvc.web.editing import Entries, read_text, set_values, spelling
 from homesvc.web.rivals import rivals
-from homesvc.web.site import TheSite
+from homesvc.web.site import Asked, TheSite
 
 SPELT_ALIKE = 0.75
 
@@ -34,7 +33,7 @@ router = APIRouter()
 Values = dict[str, bool | float | str | None]
 
 
-class NewDevice(Record):
+class NewDevice(Asked):
     word: Word
     text: str | None = None
     """A whole file, as discovery offers it or as it comes ready."""
@@ -42,7 +41,7 @@ class NewDevice(Record):
     commands: dict[Phrase, Values] = Field({})
 
 
-class Edit(Record):
+class Edit(Asked):
     old: Phrase | None = None
     phrase: Phrase | None = None
     """None removes the old command."""
@@ -50,7 +49,7 @@ class Edit(Record):
     """Only those that changed."""
 
 
-class Text(Record):
+class Text(Asked):
     old: str
     new: str
 

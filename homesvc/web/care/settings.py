@@ -8,13 +8,12 @@ import tomlkit
 from fastapi import APIRouter
 
 from homesvc.home.config import Config
-from homesvc.home.events import Record
 from homesvc.home.folder import Home
 from homesvc.home.reading import Section
 from homesvc.home.sentences import languages
 from homesvc.web.access import RefusalError
 from homesvc.web.editing import remove_section, set_values, spelling
-from homesvc.web.site import TheSite
+from homesvc.web.site import Asked, TheSite
 
 FOR_INSTALLERS = ("format", "speaker", "manager", "encoder")
 KINDS = ("boolean", "integer", "number", "string", "array")
@@ -22,7 +21,7 @@ KINDS = ("boolean", "integer", "number", "string", "array")
 router = APIRouter()
 
 
-class Form(Record):
+class Form(Asked):
     used: bool = True
     """False removes an optional section."""
     values: dict[str, bool | int | float | str | list[str] | None] = {}  # noqa: RUF012

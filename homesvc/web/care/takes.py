@@ -11,21 +11,20 @@ from homesvc.audio.files import encode_flac
 from homesvc.daemon.requests import Train
 from homesvc.home.built_in import enrollable_words
 from homesvc.home.errors import HomesvcError, did_you_mean
-from homesvc.home.events import Record
 from homesvc.home.words import Word
 from homesvc.speech.takes import BACKGROUND, Takes, form_key, word_of
 from homesvc.web.access import RefusalError
-from homesvc.web.site import Site, TheSite
+from homesvc.web.site import Asked, Site, TheSite
 
 router = APIRouter()
 
 
-class Recording(Record):
+class Recording(Asked):
     word: Word
     pause: float = Field(1.5, ge=0.3, le=5)
 
 
-class Keeping(Record):
+class Keeping(Asked):
     word: Word
     form: int = Field(1, ge=1, le=9)
     replace: bool = False

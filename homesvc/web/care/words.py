@@ -6,8 +6,9 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from homesvc.home.built_in import BUILT_IN_WORDS, enrollable_words
+from homesvc.home.built_in import BUILT_IN_WORDS
 from homesvc.home.events import HeldOut, Record
+from homesvc.home.menu import Menu
 from homesvc.home.words import OPTIONAL, STEERING
 from homesvc.journal.database import reading
 from homesvc.journal.history import confusions
@@ -58,10 +59,7 @@ def list_words(site: TheSite) -> dict[str, object]:
         for meant, taken_for, times in confusions(journal, store.retired_at):
             used[meant][taken_for] = times
 
-    groups = dict.fromkeys(OPTIONAL + BUILT_IN_WORDS, "extras")
-    for goal in reversed(home.menu.commands):
-        groups |= dict.fromkeys(goal, f"device {home.menu.devices[goal[0]].name or goal[0]}")
-    groups |= dict.fromkeys((home.menu.wake_word, *STEERING), "steering")
+    groups = _group(home.menu)
 
     def judge(word: str) -> Standing:
         from_use = sum(used[word].values()) >= ENOUGH_USES
@@ -88,12 +86,30 @@ def list_words(site: TheSite) -> dict[str, object]:
         )
 
     return {
-        "words": [judge(word) for word in enrollable_words(home.menu)],
+        "words": [judge(word) for word in groups],
         "wake": home.menu.wake_word,
         "goals": list(home.menu.commands),
         "guarded": [" ".join(goal) for goal in home.menu.guarded],
         "room": len(store.background_paths()),
     }
+
+
+def _group(menu: Menu) -> dict[str, str]:
+    """Each word's heading, in the order of the page."""
+    owners = Counter(
+        word for device in menu.devices for word in menu.words_below.get((device,), ())
+    )
+    groups: dict[str, str] = {}
+    for heading, words in [
+        ("Waking and steering", (menu.wake_word, *STEERING)),
+        ("Devices", tuple(menu.devices)),
+        ("Shared by several devices", [word for word in menu.words if owners[word] > 1]),
+        *((menu.devices[goal[0]].name or goal[0], goal) for goal in menu.commands),
+        ("Extras, and the person's own commands", OPTIONAL + BUILT_IN_WORDS),
+    ]:
+        for word in words:
+            groups.setdefault(word, heading)
+    return groups
 
 
 def _from_takes(held_out: Iterable[HeldOut]) -> dict[str, Heard]:

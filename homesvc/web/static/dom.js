@@ -29,7 +29,7 @@ const keys = new WeakMap();
 
 /** Fills only when `data` has changed, which spares the focus and screen readers. */
 export function refill(element, data, make) {
-  const key = JSON.stringify(data);
+  const key = JSON.stringify([data]);
   if (keys.get(element) !== key) fill(element, make());
   keys.set(element, key);
 }

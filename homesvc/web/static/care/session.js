@@ -18,7 +18,7 @@ export async function finish(query, learn) {
 function makePlan(query, words) {
   const wanted = query.get("words").split(",");
   const has = (entry) => (query.has("replace") ? 0 : query.has("form") ? entry.second_takes : entry.takes);
-  const entries = words.filter((entry) => wanted.includes(entry.word));
+  const entries = wanted.flatMap((word) => words.filter((entry) => entry.word === word));
   const rounds = Array.from({ length: Math.min(Number(query.get("takes")), 100) }, (_, round) => round);
   return rounds.flatMap((round) => entries.filter((entry) => has(entry) <= round).map((entry) => entry.word));
 }

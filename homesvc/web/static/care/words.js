@@ -5,12 +5,10 @@ import { at, get } from "./api.js";
 import { button, card, chip, count, dialog, hint, link, note, percent, quoted, row, title } from "./parts.js";
 import { takeList } from "./takes.js";
 
-const GROUPS = { steering: "Waking and steering", extras: "Extras, and the person's own commands" };
-
-/** [heading, entries] in the order of the menus. */
+/** [heading, entries] pairs. */
 export function grouped(words) {
   const groups = [...new Set(words.map((entry) => entry.group))];
-  return groups.map((group) => [GROUPS[group] ?? group.replace(/^device /, ""), words.filter((entry) => entry.group === group)]);
+  return groups.map((group) => [group, words.filter((entry) => entry.group === group)]);
 }
 
 export async function show(page) {

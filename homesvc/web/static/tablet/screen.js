@@ -4,7 +4,7 @@ import { $, h, icon, refill, wordIcon } from "../dom.js";
 import { setTheme } from "../theme.js";
 import { knows, label, say } from "./sentences.js";
 
-const HUES = [205, 38, 275, 150, 345, 185, 15, 235];
+const HUES = [205, 38, 275, 150, 320, 185, 20, 235];
 const FAULTS = {
   microphone: "fault_microphone",
   model: "fault_model",
@@ -37,6 +37,7 @@ export function draw(view, send) {
   part("#devices", view.devices, () => view.devices.map(device));
 
   const told = message(view);
+  $("#screen").dataset.asking = Boolean(view.confirm);
   $("header").dataset.tone = told.tone ?? "";
   part("#message", [told, view.menu, view.heard?.number, view.sent?.number], () => [
     h("p.where", trail(view.menu)),
@@ -67,7 +68,8 @@ function button(word, caption, place, send) {
 function mark(button, tile, view) {
   const deaf = view.faults.includes("microphone") || view.mode === "enrolling";
   const asked = !view.confirm || ["yes", "no"].includes(tile.word);
-  const open = tile.pressable && asked && (view.mode === "awake" || view.lit || (tile.sayable && !view.practice));
+  const always = [view.wake.word, "help"].includes(tile.word);
+  const open = tile.pressable && (always || (asked && (view.mode === "awake" || view.lit)));
   const buttonOnly = open && (deaf || !tile.sayable);
   button.dataset.state = open ? "open" : "quiet";
   button.classList.toggle("button-only", Boolean(buttonOnly));
@@ -129,8 +131,9 @@ function notices(view, send) {
 function device({ word, name, on, source }) {
   const known = on !== null && source !== "offline";
   const state = h("b", say(known ? (on ? "on" : "off") : "unknown"));
-  const how = (known || source !== "assumed") && h("i", say(`source_${source}`));
-  const text = h("span", h("span.name", name ?? label(word)), h("span.state", state, " ", how));
+  const how = h("i", say(`source_${source}`));
+  const told = known ? [state, " ", how] : source === "offline" ? how : state;
+  const text = h("span", h("span.name", name ?? label(word)), h("span.state", told));
   return h("li", { "data-word": word, "data-on": String(known && on) }, wordIcon(word), text);
 }
 
