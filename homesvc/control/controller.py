@@ -124,10 +124,7 @@ class Controller:
         assert self._infrared
         if any(self._home.root.glob("devices/*.lircd.conf")):
             self._infrared.reread_remotes()
-        while True:
-            self._infrared.answers()
-            if self._closed.wait(RETRY_SECONDS):
-                return
+        self._infrared.watch(self._closed)
 
     def _follow_plan(self, goal: Goal) -> list[Result]:
         results: list[Result] = []

@@ -16,6 +16,7 @@ from homesvc.home.errors import EquipmentError
 from homesvc.home.health import Health
 
 ANSWER_SECONDS = 2
+WATCH_SECONDS = 2
 
 
 class _Connection(lirc.LircdConnection):  # type: ignore[misc]
@@ -35,7 +36,7 @@ class _Connection(lirc.LircdConnection):  # type: ignore[misc]
         that, and it drops the connection without looking at the rest.
         """
         self._command = command.strip()
-        super().send(f"VERSION\n{command}")
+        super().send(command if self._command == "VERSION" else f"VERSION\n{command}")
 
     def readline(self) -> str:
         return next(self.lines)
@@ -93,10 +94,24 @@ class Infrared:
         lines = [listed] if isinstance(listed, str) else listed
         return {line.split()[-1].lower() for line in lines}
 
-    def answers(self) -> bool:
-        with suppress(EquipmentError), self._connect():
-            return True
-        return False
+    def can_send(self) -> bool:
+        """lircd looks at its hardware before it looks for the key, which no remote has."""
+        try:
+            self.press("no.remote", "no.key")
+        except EquipmentError as error:
+            if "refused" not in str(error):
+                raise
+            return "unknown" in str(error)
+        return True
+
+    def watch(self, closed: threading.Event) -> None:
+        """Keep the box's health up to date. One connection does, as lircd logs each new one."""
+        while not closed.is_set():
+            with suppress(EquipmentError), self._connect() as connection:
+                while not closed.wait(WATCH_SECONDS):
+                    connection.client.version()
+                    self._health.report("infrared sender", None)
+            closed.wait(WATCH_SECONDS)
 
     def reread_remotes(self) -> None:
         """Have lircd read its files again, if it runs as a user whom this one may signal."""

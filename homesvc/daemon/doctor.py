@@ -149,6 +149,12 @@ def _infrared(home: Home) -> Remarks:
             yield "warning", "Keys are only simulated. Add [infrared] to config.toml."
         return
     infrared = Infrared(home.root / home.config.infrared.socket, Health(quiet=True))
+    if wanted and not infrared.can_send():
+        yield (
+            "fault",
+            "lircd has no diode. Plug in a USB transmitter, or on a Pi restart the box, so that "
+            'it loads the pwm-ir-tx overlay. Otherwise correct "device" in lirc_options.conf.',
+        )
     for remote, keys in wanted.items():
         if (known := infrared.keys(remote)) is None:
             yield (

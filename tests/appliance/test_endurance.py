@@ -184,7 +184,7 @@ def test_a_day_of_sound_leaves_memory_threads_and_files_flat(
         for _hour in range(size(4, 24)):
             for _ in range(scenes):
                 stream.write(pcm)
-            # The lowest of a few looks, as the box opens a socket to lircd every two seconds.
+            # The lowest of a few looks, as a command has a thread and a socket for a moment.
             looks = [
                 time.sleep(0.02) or (process.num_threads(), process.num_fds()) for _ in "12345"
             ]

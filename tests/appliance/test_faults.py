@@ -2,12 +2,14 @@
 
 import socket
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from rig import box, voice
 from rig.box import Running, append, heard, homesvc, query_journal
+from rig.endurance import LONG
 from rig.servers import wait_for
 
 UNITS = sorted(Path(__file__).parents[2].glob("systemd/*.service"))
@@ -134,15 +136,17 @@ def test_a_broken_edit_and_a_power_cut_leave_the_last_good_settings_running(home
         daemon.wait_for_text("enrol")
 
 
-def test_an_idle_box_writes_nothing(enrolled_home, pulse):
+@pytest.mark.skipif(not LONG, reason="it takes two minutes")
+def test_a_day_of_television_alone_writes_nothing(enrolled_home, pulse):
     def stamps():
         return {path: path.stat().st_mtime_ns for path in enrolled_home.rglob("*")}
 
     with Running("--home", enrolled_home, "run", variables=pulse.variables):
         wait_for((enrolled_home / ".last-good.json").exists)
-        pulse.play(voice.talk()[:16_000])
+        time.sleep(15)  # It tidies the journal once, as it starts.
         before = stamps()
-        pulse.play(voice.talk()[:64_000])
+        for _ in range(10):
+            pulse.play(voice.talk())
         assert stamps() == before
 
 

@@ -30,14 +30,13 @@ REMOTES = [
     flipper(**{f"{n}": (name, 1, 2) for n, name in enumerate(PROTOCOLS)}),
     f"Filetype: IR\nname: Ok\ntype: raw\nfrequency: 38000\ndata: {' '.join(map(str, NEC))}",
     LIRCD_CONF,
-    "begin remote\nflags RAW_CODES\ngap 9\nbegin raw_codes\nname A\n9 9 9\nend raw_codes\nend remote",
+    "begin remote\nflags RAW_CODES\ngap 9\nbegin raw_codes\nname A\n9 9 9\nend raw_codes",
     "Power: 0000 006D 0002 0000 0157 00AC 0015 0689\nMute\n5000 0073 0000 0001 0000 000C\n"
     "Up 900A 006D 0000 0001 04FB 09F6",
 ]
 ODD = [
-    *"0 -1 0x 1e999 NaN ffff FFFFFFFF 0000 900A 6000 : \n \r # \" ' \\ {} [] null true ~ + .".split(
-        " "
-    ),
+    *("0", "-1", "0x", "1e999", "NaN", "ffff", "FFFFFFFF", "0000", "900A", "6000", "null", "true"),
+    *(":", "\n", "\r", "#", '"', "'", "\\", "{}", "[]", "~", "+", "."),
     *("9" * 5000, "[" * 3000, "\0", "\ufeff", "\\ud800", "\u0663", "\u00b2", "पंखा", "\u2028", " "),
     *("end codes", "begin remote", "name", "data:", "include", "house", "yes", "end remote"),
 ]
