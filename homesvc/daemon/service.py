@@ -25,7 +25,7 @@ from homesvc.daemon.watchdog import Watchdog
 from homesvc.daemon.wire import Answer
 from homesvc.dialogue.conversation import Conversation
 from homesvc.dialogue.manager import find_manager
-from homesvc.home.built_in import with_built_in
+from homesvc.home.built_in import enrollable_words, with_built_in
 from homesvc.home.errors import HomesvcError, ModelError, describe_os_error
 from homesvc.home.events import Event
 from homesvc.home.folder import Home
@@ -270,7 +270,8 @@ class Daemon(Keeper):
     def _plan(self, home: Home, recogniser: Recogniser | None) -> Conversation:
         model = recogniser.model if recogniser else None
         # With neither a model nor another recogniser, only buttons and the switch work.
-        words = model.words if model else home.menu.words if self._source == "heard" else ()
+        others = enrollable_words(home.menu) if self._source == "heard" else ()
+        words = model.words if model else others
         planner = find_manager(self._manager or home.config.manager)
         held_out, habits = model.held_out if model else (), self.journal.habits()
         menu = with_built_in(home.menu)

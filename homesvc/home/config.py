@@ -79,7 +79,7 @@ class Web(Section):
 class Tablet(Section):
     theme: Annotated[
         Literal["auto", "light", "dark", "contrast"], BeforeValidator(lambda name: fold(str(name)))
-    ] = Field("auto", description='The colours. "auto" follows the tablet\'s own setting.')
+    ] = Field("auto", description="The colours. Left automatic, they follow the tablet's own.")
     reduce_motion: bool = Field(False, description="Nothing slides or pulses.")
 
 
@@ -89,7 +89,7 @@ class Switch(Section):
     )
     topic: Topic | None = Field(None, description="Where an MQTT button reports a press.")
     payload: str | None = Field(
-        None, description='The message, or its "action", that is a press. Unset, any message is.'
+        None, description='The message, or its "action", that is a press. Unset, any action is.'
     )
     step_seconds: float = Field(2, ge=0.2, le=30, description="How long each choice stays lit.")
     hold_seconds: float = Field(0, ge=0, le=5, description="A shorter press does not count.")
