@@ -169,6 +169,7 @@ class Daemon(Keeper):
     def _tell_of_help(self) -> None:
         while not self.alerts.notices.empty():
             name = self.alerts.notices.get()
+            self.panel.tell(name)
             if self._prompter:
                 self._prompter.say(name, (), self.t)
         if self._prompter:
