@@ -100,7 +100,7 @@ class Schedule:
                 learner.building.release()
         with reading(keeper.home.speaker_folder) as journal:
             worry = next(silence(journal, time.time()), None)
-        keeper.health.report("voice control", worry and worry.text)
+        keeper.health.report("voice control", worry.text if worry else None)
 
     def _learn(self) -> None:
         folder, settings = self._keeper.home.speaker_folder, self._keeper.home.config.learning

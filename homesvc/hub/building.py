@@ -30,9 +30,9 @@ FEW_TAKES = 2
 """A word with more takes than this borrows none."""
 
 
-def build_model(site_json: str, person_id: str) -> None:
+def build_model(site: Site, person_id: str) -> None:
     """Safe to run twice, and to kill at any moment: only its last transaction changes anything."""
-    with open_hub(Site.model_validate_json(site_json)) as hub, suppress(RefusalError):
+    with open_hub(site) as hub, suppress(RefusalError):
         with hub.engine.connect() as database:
             person = database.execute(select(people).where(people.c.id == person_id)).one()
             own = _select(database, person_id, items.c.kind.in_(["take", "background"]))
@@ -94,7 +94,7 @@ def _borrow(database: Connection, person: PersonRow, own: Sequence[Item]) -> dic
     words = {word for word in labels if word and labels.count(word) <= FEW_TAKES}
     study = database.scalars(select(members.c.study).where(members.c.name == person.box)).one()
     query = consenting(study).where(people.c.language == person.language, people.c.id != person.id)
-    lent = {}
+    lent: dict[str, list[Item]] = {}
     for lender in database.execute(query.order_by(people.c.id).limit(5 * MOST_LENDERS)).all():
         takes = _select(database, lender.id, items.c.kind == "take", items.c.label.in_(words))
         if takes and len(lent) < MOST_LENDERS:

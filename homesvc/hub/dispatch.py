@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Protocol
 
 from sqlalchemy import select, update
@@ -14,7 +15,7 @@ from homesvc.home.children import Child
 from homesvc.home.errors import HomesvcError
 from homesvc.hub.database import members, people
 from homesvc.hub.people import sweep_erased
-from homesvc.hub.site import Hub
+from homesvc.hub.site import Hub, Site
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Job(Protocol):
 class Workers(Protocol):
     @property
     def size(self) -> int: ...
-    def start(self, site: str, person: str) -> Job: ...
+    def start(self, site: Site, person: str) -> Job: ...
     def close(self) -> None: ...
 
 
@@ -45,7 +46,7 @@ class Processes:
         self._threads = ThreadPoolExecutor(size or 1, "worker")
         self._children: set[Child] = set()
 
-    def start(self, site: str, person: str) -> Job:
+    def start(self, site: Site, person: str) -> Job:
         child = Child("homesvc.hub.worker", person)
         self._children.add(child)
         return self._threads.submit(self._follow, child, site)
@@ -55,10 +56,10 @@ class Processes:
             child.kill()
         self._threads.shutdown()
 
-    def _follow(self, child: Child, site: str) -> None:
+    def _follow(self, child: Child, site: Site) -> None:
         problem = b"The worker died."
         with child, suppress(EOFError, OSError):
-            child.connection.send_bytes(site.encode())
+            child.connection.send_bytes(site.model_dump_json().encode())
             problem = child.connection.recv_bytes()
         self._children.discard(child)
         if problem:
@@ -71,7 +72,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         from distributed import Client
 
-        self._connect = lambda: Client(address, set_as_default=False, timeout=15)  # type: ignore[no-untyped-call]
+        self._connect = partial(Client, address, set_as_default=False, timeout=15)
         try:
             self._client: Any = self._connect()
         except (OSError, ValueError):
@@ -83,7 +84,7 @@ class Cluster:
             self._client = self._connect()
         return int(sum(self._client.nthreads().values()))
 
-    def start(self, site: str, person: str) -> Job:
+    def start(self, site: Site, person: str) -> Job:
         from homesvc.hub.building import build_model
 
         job: Job = self._client.submit(build_model, site, person, pure=False)
@@ -145,7 +146,7 @@ class _Dispatcher:
         for person in found:
             # Another hub on the same database may have claimed it since.
             if self._set(waiting & (people.c.id == person), leased=now + LEASE_SECONDS):
-                self._jobs[person] = self._workers.start(self._hub.site.model_dump_json(), person)
+                self._jobs[person] = self._workers.start(self._hub.site, person)
 
     def _finish(self, person: str) -> None:
         this = people.c.id == person

@@ -63,7 +63,7 @@ def set_enrolment(hub: Hub, person: PersonRow, enrolment: Enrolment) -> Wanted:
     with hub.engine.begin() as database:
         lock_person(database, person.id)
         wanted = sorted(set(enrolment.takes) - _held_takes(database, person.id))
-        values = enrolment.model_dump() | {"complete": not wanted}
+        values = enrolment.model_dump() | {"complete": bool(enrolment.takes) and not wanted}
         database.execute(update(people).where(people.c.id == person.id).values(values))
     return Wanted(copy_id=person.id, takes=wanted)
 
@@ -116,7 +116,8 @@ def _write(
         "due": time.time() + hub.site.settle_seconds,
     }
     if any(row["kind"] != "turn" for row in rows):
-        values["complete"] = _held_takes(database, person.id) == set(person.takes or ())
+        held = _held_takes(database, person.id)
+        values["complete"] = bool(held) and held == set(person.takes or ())
     database.execute(update(people).where(people.c.id == person.id).values(values))
 
 

@@ -5,12 +5,13 @@ import sys
 
 from homesvc.home.children import connect_to_parent
 from homesvc.hub.building import build_model
+from homesvc.hub.site import Site
 
 if __name__ == "__main__":
     os.nice(10)
     parent = connect_to_parent()
     # The site may hold a password, which an argument would show to every user.
-    site = parent.recv_bytes().decode()
+    site = Site.model_validate_json(parent.recv_bytes())
     try:
         build_model(site, sys.argv[1])
     except Exception as error:

@@ -19,6 +19,7 @@ MARKER = ".homesvc-export-1"
 """Marks a folder as ours to overwrite, and gives the layout's version."""
 
 _FIELDS = [name for name in Item.model_fields if name not in ("at", "frames")]
+_KALDI = ("wav.scp", "text", "utt2spk", "spk2utt", "utt2dur", "reco2dur")
 _FORMULA_STARTS = frozenset("=+-@\t\r\n")
 
 
@@ -59,9 +60,7 @@ def describe(folder: Path, items: Iterable[tuple[str, Item]]) -> Totals:
         metadata = create("audio/metadata.jsonl")
         recordings = create("lhotse/recordings.jsonl")
         supervisions = create("lhotse/supervisions.jsonl")
-        scp, text, utt2spk, spk2utt, utt2dur = (
-            create(f"kaldi/{name}") for name in ("wav.scp", "text", "utt2spk", "spk2utt", "utt2dur")
-        )
+        scp, text, utt2spk, spk2utt, utt2dur, reco2dur = (create(f"kaldi/{n}") for n in _KALDI)
         current = listed = None
         for speaker, item in items:
             totals.speakers += speaker != current
@@ -91,6 +90,7 @@ def describe(folder: Path, items: Iterable[tuple[str, Item]]) -> Totals:
             text.write(f"{key} {item.label}\n")
             utt2spk.write(f"{key} {speaker}\n")
             utt2dur.write(f"{key} {seconds}\n")
+            reco2dur.write(f"{key} {seconds}\n")
             if speaker != listed:
                 spk2utt.write(f"\n{speaker}" if listed else speaker)
                 listed = speaker

@@ -1,6 +1,7 @@
 """A box's own recordings and dialogues, for researchers."""
 
 import shutil
+from io import FileIO
 from itertools import chain
 from pathlib import Path
 
@@ -39,7 +40,9 @@ def export(speaker_folder: Path, folder: Path) -> Totals:
                 make_private_folder(audio / parent)
                 made.add(parent)
             try:
-                shutil.copyfile(path, f"{audio}/{name}")
+                # For files this small, shutil's checks would take as long as the copy.
+                with FileIO(path) as old, open(f"{audio}/{name}", "wb") as new:  # noqa: PTH123
+                    new.write(old.read())
             except FileNotFoundError:
                 item = item.model_copy(update={"frames": 0})
         return speaker, item

@@ -13,6 +13,8 @@ NOTABLE = 0.15
 COLLAPSE, CHANCE = 0.3, 0.6
 """A word collapses if that falls by COLLAPSE, and by more than CHANCE / sqrt(tests) too."""
 WAKES = 0.5
+SURE = 0.9
+"""A higher probability makes the box no quicker to act, so it earns nothing."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Test:
     old: Sequence[Guess]
     new: Sequence[Guess]
     weight: float = 1
+
+    @property
+    def gain(self) -> float:
+        return min(chance(self.word, self.new), SURE) - min(chance(self.word, self.old), SURE)
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ def judge(
     old_wakes = false_wakes[0] + sum(chance(wake_word, test.old) > WAKES for test in others)
     new_wakes = false_wakes[1] + sum(chance(wake_word, test.new) > WAKES for test in others)
     objection = None
-    if sum(t.weight * (chance(t.word, t.new) - chance(t.word, t.old)) for t in tests) < 0:
+    if sum(test.weight * test.gain for test in tests) < 0:
         objection = f"the new one did less well on {len(tests)} recent words"
     elif collapsed:
         objection = f"""the new one was much worse at "{'", "'.join(sorted(collapsed))}\""""
@@ -84,5 +90,5 @@ def judge(
 def _gains(tests: Sequence[Test]) -> Mapping[str, list[float]]:
     gains = defaultdict(list)
     for test in tests:
-        gains[test.word].append(chance(test.word, test.new) - chance(test.word, test.old))
+        gains[test.word].append(test.gain)
     return gains

@@ -18,7 +18,7 @@ from homesvc.speech.takes import word_of
 
 MOST_EXAMPLES = 240
 """Shared among the words, so that a long journal costs no more time than a short one."""
-MOST_OF_A_WORD, FEWEST_OF_A_WORD = 24, 2
+MOST_OF_A_WORD, FEWEST_OF_A_WORD = 16, 2
 NEWEST_WEIGHT, HALF_LIFE = 2.0, 10
 """Against a take's 1. The weight halves with each HALF_LIFE later sayings of the same word, so a
 busy word follows the voice closely, and a rare one forgets nothing."""

@@ -29,7 +29,8 @@ class Link:
     def __init__(self, url: str, token: str, ca_file: Path | None) -> None:
         try:
             self._url = check_hub_url(url)
-            trust = ssl.create_default_context(cafile=ca_file)
+            secure = self._url.startswith("https")
+            trust = ssl.create_default_context(cafile=ca_file) if secure else False
         except ValueError as error:
             raise HubError(str(error)) from None
         except OSError as error:
@@ -43,7 +44,7 @@ class Link:
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             verify=trust,
             # A proxy would carry plain HTTP off this machine.
-            trust_env=self._url.startswith("https"),
+            trust_env=secure,
             timeout=httpx2.Timeout(120, connect=10),
         )
 

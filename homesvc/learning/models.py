@@ -141,8 +141,8 @@ class Models:
         return names | take_names(self._folder), material
 
     def _adopt(self, new: Build, old: Model | None, takes: frozenset[str]) -> None:
-        version = new.model.version
-        self._versions.add(version, to_bytes(new.model), old and old.version, takes, new.learned)
+        version, replaced = new.model.version, old.version if old else None
+        self._versions.add(version, to_bytes(new.model), replaced, takes, new.learned)
         self._versions.use(version)
         self._versions.sweep(version)
 

@@ -69,7 +69,7 @@ def read_foreign(content: bytes, own: Recogniser) -> Model:
             raise ValueError("its window is out of range")
         # Arrays whose shapes do not fit each other fail here, and not later in the daemon.
         trial = Recogniser(own.encoder, model)
-        noise = np.random.default_rng(0).standard_normal(RATE, np.float32) / 100
+        noise = np.random.default_rng(0).normal(0, 0.01, RATE).astype(np.float32)
         _ = model.held_out, trial.recognise(noise), count_wakes(trial, model.words[0], noise)
     except Exception as error:  # zipfile and numpy have many ways to refuse
         raise ModelError(f"The hub's model was refused: {error}".rstrip(".") + ".") from None
