@@ -66,7 +66,9 @@ MIGRATIONS = (
     CREATE INDEX turns_unshared ON turns (number) WHERE NOT shared;
     CREATE INDEX turns_to_review ON turns (weight, number DESC)
         WHERE audio NOT NULL AND label_source IS NOT 'caretaker';
-    CREATE INDEX actions_by_dialogue ON actions (dialogue);
+    CREATE INDEX turns_spoken ON turns (at, dialogue, word, decision) WHERE nbest != '[]';
+    CREATE INDEX turns_reviewed ON turns (number) WHERE label_source = 'caretaker';
+    CREATE INDEX actions_by_dialogue ON actions (dialogue, turn, outcome);
     CREATE INDEX actions_by_turn ON actions (turn);
     """,
 )
