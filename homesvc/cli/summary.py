@@ -18,6 +18,9 @@ def summarise(home: Home) -> Iterator[str]:
         yield f'These wait for a "yes": {", ".join(sorted(map(" ".join, menu.guarded)))}.'
     if home.profile.help:
         yield f'"help" sends "{home.profile.help}", once that word is enrolled.'
+    else:
+        phones = len(config.alerts.phones)
+        yield f'"help" sounds the alarm, once that word is enrolled. Phones to tell: {phones}.'
     if config.infrared is None:
         yield "Infrared is simulated, as config.toml has no [infrared] section."
     if config.mqtt is None:

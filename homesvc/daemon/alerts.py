@@ -60,7 +60,7 @@ class Alerts:
     def watch(self, controller: Callable[[], Controller], can_sound: bool) -> None:
         """Only a daemon watches, and so only a daemon keeps trying."""
         self._can_sound = can_sound
-        self._rounds = threading.Thread(target=self._go_round, args=[controller], name="alerts")
+        self._rounds = threading.Thread(target=self._go_round, args=[controller], daemon=True)
         self._rounds.start()
 
     def call(self, text: str) -> Result:

@@ -15,6 +15,7 @@ from homesvc.daemon.lock import HomeLock
 from homesvc.home.errors import HomesvcError
 from homesvc.home.files import make_private_folder
 from homesvc.home.folder import Home, load_home
+from homesvc.journal.consent import Consents
 
 MANIFEST = "homesvc-backup.json"
 FORMAT = 1
@@ -70,6 +71,7 @@ def restore(file: Path, root: Path, replace: bool) -> Path | None:
                     raise HomesvcError(f"{file} is damaged, or no backup of a home.") from None
                 except HomesvcError as error:
                     raise HomesvcError(f"{file} cannot be restored. {error}") from None
+                _keep_withdrawals(root, Path(new))
                 os.sync()
                 return _swap(root, old, Path(new))
 
@@ -131,6 +133,16 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
             (folder / name).touch(0o600, exist_ok=False)
             with archive.open(entry) as source, (folder / name).open("wb") as target:
                 shutil.copyfileobj(source, target)
+
+
+def _keep_withdrawals(root: Path, new: Path) -> None:
+    """A backup must not bring back a consent that has been withdrawn since it was made."""
+    records = (each for folder in root.glob("speakers/*/") for each in Consents(folder).history())
+    ended = {consent.pseudonym: consent for consent in records if consent.withdrawn}
+    for consents in map(Consents, new.glob("speakers/*/")):
+        for consent in consents.history():
+            if consent.pseudonym in ended and consent == consents.current(consent.purpose):
+                consents.withdraw(consent.purpose, ended[consent.pseudonym].withdrawn_by)
 
 
 def _swap(root: Path, old: list[Path], new: Path) -> Path | None:

@@ -10,6 +10,7 @@ from rig.servers import wait_for
 from homesvc.daemon.backup import MANIFEST, back_up, restore
 from homesvc.home.errors import HomesvcError
 from homesvc.home.folder import load_home
+from homesvc.journal.consent import Consents
 
 
 def test_a_running_home_moves_to_a_new_card(enrolled_home, home, tmp_path):
@@ -63,6 +64,16 @@ def test_files_from_before_the_clock_was_set_and_linked_folders_are_saved(home, 
     back_up(load_home(home), tmp_path / "alex.zip", journal=True)
     restore(tmp_path / "alex.zip", tmp_path / "new", replace=False)
     assert (tmp_path / "new/speakers/example/profile.toml").is_file()
+
+
+def test_a_backup_does_not_bring_back_a_withdrawn_consent(home, tmp_path):
+    consents = Consents(home / "speakers/example")
+    consents.give("hub", "Example")
+    consents.give("research", "Example")
+    back_up(load_home(home), tmp_path / "alex.zip", journal=True)
+    consents.withdraw("hub")
+    restore(tmp_path / "alex.zip", home, replace=False)
+    assert (bool(consents.current("hub")), bool(consents.current("research"))) == (False, True)
 
 
 def test_an_edit_is_saved_only_if_it_is_in_order(home):

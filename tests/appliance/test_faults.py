@@ -150,6 +150,15 @@ def test_a_day_of_television_alone_writes_nothing(enrolled_home, pulse):
         assert stamps() == before
 
 
+def test_the_box_leaves_no_trace_for_a_librarys_telemetry(enrolled_home, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    take, user = voice.write(tmp_path / "a.wav", voice.take("tv")), tmp_path / "user"
+    user.mkdir()
+    variables = {"HOME": str(user), "XDG_CACHE_HOME": str(user)}
+    assert homesvc("--home", enrolled_home, "recognise", take, variables=variables).returncode == 0
+    assert list(user.iterdir()) == []
+
+
 @pytest.mark.parametrize("unit", UNITS, ids=lambda path: path.name)
 def test_each_unit_is_valid_and_hardened(unit, tmp_path):
     copy = tmp_path / unit.name
