@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Comment, Table
+from tomlkit.container import Container
+from tomlkit.items import Comment, InlineTable, Item, Key, Table
 
 from homesvc.home.errors import SettingsError
 from homesvc.home.files import write_whole
@@ -67,7 +68,36 @@ def set_values(table: Entries, values: Mapping[str, Any]) -> None:
         if value is None:
             table.pop(spelling(table, name), None)
         else:
-            table[spelling(table, name)] = value
+            put(table, spelling(table, name), value)
+
+
+def put(table: Entries, key: str, value: Any) -> None:
+    """A new entry follows the last one. At the table's end, it would stand below examples that
+    are commented out, and fall into their section once someone removed the # signs.
+    """
+    new = key not in table
+    table[key] = value
+    body = _body(table)
+    for place, (name, _) in enumerate(body):
+        if name and name.key == key and new:
+            after = max((n + 1 for n in range(place) if body[n][0]), default=0)
+            body.insert(after, body.pop(place))
+
+
+def rename(table: Entries, key: str, new_key: str) -> None:
+    """It keeps its place, which is also a word's on the tablet. This must be the last change."""
+    body = _body(table)
+    for place, (name, item) in enumerate(body):
+        if name and name.key == key and isinstance(item, InlineTable):
+            body[place] = (tomlkit.key(new_key), item)
+            return
+    table[new_key] = table.pop(key)
+
+
+def _body(table: Entries) -> list[tuple[Key | None, Item]]:
+    """Entries and comments, in the order in which they are written out."""
+    container = table.value if isinstance(table, Table) else table
+    return container.body if isinstance(container, Container) else []
 
 
 def remove_section(document: tomlkit.TOMLDocument, name: str) -> None:

@@ -161,6 +161,16 @@ def test_it_listens_on_loopback_and_takes_up_tls_unless_that_is_broken(box):
         assert json.load(answer)["allowed"]
 
 
+def test_the_caretaker_opens_it_to_the_network_where_a_tablet_must_pair(box, visit):
+    page = sign_in(visit(f"{box.url}/care/tablet"))
+    page.get_by_role("button", name="Open to the home network").click()
+    wait_for(lambda: accepts(socket.AF_INET, ("127.0.0.2", box.port)))
+    page.get_by_role("button", name="Get a code").click()
+    expect(page.get_by_label("Address", exact=True)).to_contain_text(f".local:{box.port}/")
+    with pytest.raises(InvalidStatus, match="403"):
+        box.live(socket.gethostname())
+
+
 def test_a_port_in_use_stops_only_the_pages(home):
     port = free_port()
     with socket.create_server(("127.0.0.1", port)) as other, Box(home, port=port) as box:

@@ -16,6 +16,9 @@ from homesvc.home.events import Action, Guess, Heard
 from homesvc.home.health import Health
 from homesvc.journal.consent import Consents
 from homesvc.journal.journal import Entry, Journal
+from homesvc.learning.history import Change, read_history, record_change
+from homesvc.learning.versions import Versions
+from homesvc.speech.model import load_model
 from homesvc.speech.takes import Takes
 
 SPEAKER = "speakers/example"
@@ -197,6 +200,9 @@ def test_a_sound_is_replaced_or_given_a_second_form_with_a_warning(enrolled_home
         record(page, pulse, "Record", "up", 5)
         button(page, "Finish").wait_for()
         assert (len(takes.paths()["up"]), len(takes.paths()["up~2"])) == (3, 1)
+        assert box.care("POST", "/room", {"seconds": 1})[0] == 200
+        assert len(takes.background_paths()) == 2
+        expect(tablet.get_by_role("heading")).to_have_text("Say “house” to begin.")
     assert box.events("heard") == []
 
 
@@ -246,6 +252,8 @@ def test_devices_are_tested_edited_found_and_imported(home, lircd, broker, bysta
         page.get_by_role("link", name="Health").click()
         expect(page.locator("[data-part='MQTT broker']")).to_contain_text("Fault")
         expect(page.locator("[data-part='infrared sender']")).to_contain_text("Works")
+        button(page, "Check everything").click()
+        expect(page.locator(".note.bad", has_text="Broker:")).to_contain_text("does not answer")
 
 
 def test_edits_keep_comments_order_and_line_ends_and_a_bad_one_saves_nothing(box, broker):
@@ -271,6 +279,8 @@ def test_edits_keep_comments_order_and_line_ends_and_a_bad_one_saves_nothing(box
     assert setting("general", language="hi", rest_minutes=5)[0] == 200
     assert setting("switch", step_seconds=3.5)[0] == 200
     assert comments() == before
+    assert config.read_text().index("\nrest_minutes") < config.read_text().index("# [audio]")
+    assert tv.read_text().index("\ninfo") < tv.read_text().index("# [state]")
     assert tv.read_bytes().count(b"\n") == tv.read_bytes().count(b"\r\n")
     commands = tomllib.loads(tv.read_text())["commands"]
     assert list(commands.items())[:4] == [
@@ -314,3 +324,37 @@ def test_a_secret_is_written_and_never_read_back(box, broker):
     assert box.care("PATCH", "/settings/mqtt", {"values": values})[0] == 200
     assert "hunter22" in (box.home / "config.toml").read_text()
     assert "hunter22" not in json.dumps(box.care("GET", "/settings"))
+
+
+def test_takes_are_deleted_a_model_is_rolled_back_and_the_voice_erased(enrolled_home, visit):
+    speaker = enrolled_home / SPEAKER
+    versions = Versions(speaker)
+    (first,) = versions.all()
+    model = load_model(versions.path(first.version))
+    model.word_models.means[...] *= 0.999
+    model.save(speaker / "model.npz")
+    newer = load_model(speaker / "model.npz").version
+    versions.add(newer, (speaker / "model.npz").read_bytes(), first.version, first.takes, {})
+    change = Change(at=1e9, kind="adapted", version=newer, summary="It learned.", worse=("up",))
+    record_change(speaker, change)
+    with Box(enrolled_home) as box:
+        page = sign_in(visit(f"{box.url}/care/progress"))
+        expect(page.get_by_role("main")).to_contain_text("Worse: “up”.")
+        button(page, "Go back to this").click()
+        page.get_by_role("dialog").get_by_role("button", name="Go back").click()
+        expect(page.get_by_text("Went back", exact=True)).to_be_visible()
+        assert read_history(speaker)[0].version == first.version
+        inspect(page, "care-learning")
+
+        page.get_by_role("link", name="Words").click()
+        button(page, "3 takes of up").click()
+        button(page, "Delete take 2").click()
+        page.get_by_role("button", name="Delete", exact=True).click()
+        expect(page.locator("#job")).to_contain_text("has not learned the latest changes")
+        assert Takes(speaker).counts()["up"] == 2
+
+        page.goto(f"{box.url}/care/settings")
+        button(page, "Delete the whole voice").click()
+        button(page, "Delete everything").click()
+        expect(page.get_by_role("main")).to_contain_text("The voice is deleted from the box.")
+        assert not [*speaker.rglob("*.flac"), *speaker.rglob("*.npz")]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from rig.box import append, heard, query_journal
+from rig.box import append, query_journal
 from rig.servers import wait_for
 from web.visiting import Box
 
@@ -29,19 +29,20 @@ def test_the_person_can_forget_rest_and_end_sharing(home):
         press(box, live, "voice forget")
         assert query_journal(home, "SELECT count(*) FROM turns") == [(0,)]
 
-        press(box, live, "voice private")
+        box.say("house voice private")
         assert consents.current("research")
-        press(box, live, "yes")
+        box.say("yes")
         assert consents.current("research") is None
 
         press(box, live, "voice rest yes")
         box.say("house tv on")
         press(box, live, "light off")
         box.say("house tv on")
-        box.type(heard("house").replace("{", '{"t": 1900, ', 1))
-        box.say("hifi on")
+        box.type('{"t": 1900, "word": null, "nbest": []}\n')
+        box.say("house hifi on house voice rest yes house tv on help")
     assert box.goals() == [
-        *("light on", "voice forget", "voice private", "voice rest", "light off", "hifi on")
+        *("light on", "voice forget", "voice private", "voice rest", "light off", "hifi on"),
+        *("voice rest", "help"),
     ]
     assert query_journal(home, "SELECT count(*) FROM turns WHERE word = 'tv'") == [(0,)]
 

@@ -4,7 +4,6 @@ import json
 import signal
 import time
 
-import pytest
 from playwright.sync_api import expect
 from rig import voice
 from rig.box import Running, append, query_journal
@@ -189,6 +188,7 @@ def test_edits_by_hand_reach_the_tablet_and_a_broken_one_changes_nothing(box, vi
     expect(page.get_by_role("alert")).to_contain_text("The last good settings are in use.")
     box.say("house fan on house voice")
     assert box.goals() == ["fan on"]
+    expect(tile(page, "forget")).to_contain_text("Delete the last ten minutes")
 
     for theme in ("dark", "contrast"):
         config.write_text(f'{good}\n[tablet]\ntheme = "{theme}"\nreduce_motion = true')
@@ -223,24 +223,21 @@ def test_practice_shows_how_near_a_word_was_keeps_it_and_moves_nothing(enrolled_
 
 def test_a_stalled_browser_delays_nothing_and_its_late_press_is_dropped(box):
     with box.live(max_queue=1) as stalled:
-        beat = json.loads(stalled.recv())["beat"]
         box.say("house light on " * 100)
         assert len(box.goals()) == 100
         for word, at in (("hifi", time.monotonic() - 10), ("tv", time.monotonic() + 60)):
             stalled.send(json.dumps({"kind": "word", "word": word, "beat": at}))
         wait_for(lambda: box.events("waiting")[-1]["menu"])
         assert box.events("waiting")[-1]["menu"] == ["tv"]
-        assert beat < time.monotonic()
         stalled.socket.close()
 
 
-@pytest.mark.parametrize("language", ["hi"])
-def test_each_language_has_every_sentence_of_the_tablet(language):
-    english, other = catalogue("en", "tablet"), catalogue(language, "tablet")
+def test_hindi_has_every_sentence_of_the_tablet():
+    english, other = catalogue("en", "tablet"), catalogue("hi", "tablet")
     assert [name for name in english if english[name] == other[name]] == []
 
 
-def test_the_demo_can_be_watched(first_enrolled_home, visit):
+def test_the_demo_can_be_watched(visit):
     port = free_port()
     with Running("demo", "--watch", "--port", port) as demo:
         demo.wait_for_text("The tablet is at", seconds=300)

@@ -11,7 +11,7 @@ import tomlkit
 from fastapi import APIRouter, Body, Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
-from tomlkit.items import InlineTable, Table
+from tomlkit.items import InlineTable
 
 from homesvc.control.adding import add_device, command_lines, ready_devices, toml_line
 from homesvc.control.discovery import Offer, discover
@@ -22,7 +22,7 @@ from homesvc.home.errors import HomesvcError
 from homesvc.home.folder import Home, load_home
 from homesvc.home.words import Goal, Phrase, Word, as_goal, fold
 from homesvc.web.access import RefusalError
-from homesvc.web.editing import Entries, read_text, set_values, spelling
+from homesvc.web.editing import Entries, put, read_text, rename, set_values, spelling
 from homesvc.web.rivals import rivals
 from homesvc.web.site import Asked, TheSite
 
@@ -132,7 +132,10 @@ def edit_command(site: TheSite, word: str, edit: Edit) -> list[str]:
                 undo = commands[key].get(spelling(commands[key], "undo"))
                 if undo and " ".join(as_goal(undo)) == edit.old:
                     _write(commands, key, {"undo": edit.phrase})
-            _rename(commands, keys[edit.old], edit.phrase)
+            if edit.phrase:
+                rename(commands, keys[edit.old], edit.phrase)
+            else:
+                del commands[keys[edit.old]]
     return _advise(before, site.home)
 
 
@@ -192,21 +195,12 @@ def _write(commands: Entries, key: str, values: Mapping[str, Any]) -> None:
         # Written afresh, as tomlkit would crowd new entries against the braces.
         settings = tomllib.loads(f"x = {old.as_string()}")["x"] if old else {}
         set_values(settings, values)
-        commands[key] = tomlkit.parse(f"{toml_line('x', settings)}\n")["x"]
-
-
-def _rename(commands: Entries, key: str, phrase: str | None) -> None:
-    if phrase and isinstance(commands, Table):
-        # tomlkit has no public way to keep the place, which is also the word's on the tablet.
-        commands.value._replace(key, phrase, commands[key])
-    else:
-        command = commands.pop(key)
-        commands.update({phrase: command} if phrase else {})
+        put(commands, key, tomlkit.parse(f"{toml_line('x', settings)}\n")["x"])
 
 
 def _advise(before: Home, after: Home) -> list[str]:
     """Until a new word has been recorded, its spelling is all there is to go by."""
-    advice = []
+    advice: list[str] = []
     for word in after.menu.words:
         beside = rivals(after.menu, word)
         if word in before.menu.words:

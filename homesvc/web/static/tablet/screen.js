@@ -89,10 +89,10 @@ function message(view) {
   if (view.mode === "practice") return { icon: "target", headline: say("practising") };
   if (view.confirm) return { tone: "warn", headline: say("confirm", view.confirm), detail: heard };
   if (view.mode === "resting") {
-    const failed = sent?.tone === "bad";
-    const detail = failed ? sent.headline : say("resting_hint", [view.wake.word]);
+    const news = view.sent?.words[0] === "voice" ? null : sent;
+    const detail = news?.headline ?? say("resting_hint", [view.wake.word]);
     const headline = say("resting", [], { count: view.rest_minutes });
-    return { icon: "ear-off", headline, detail, detailTone: failed ? "bad" : null };
+    return { icon: "ear-off", headline, detail, detailTone: news?.tone };
   }
   if (view.mode === "asleep") {
     const hears = view.wake.sayable && !view.faults.includes("microphone");
