@@ -91,7 +91,7 @@ def learn(
             "No key was received, so nothing was changed. Check the receiver's wiring and the "
             "remote's batteries. A remote that works without being pointed uses radio."
         )
-    _show(home, save_remote(home, learned, word, replace, add))
+    _show(home, save_remote(home, learned, word, replace, add, chosen=True))
 
 
 def _show(home: "Home", imported: "Imported") -> None:

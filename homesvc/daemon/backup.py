@@ -1,6 +1,8 @@
 """A whole home as one ZIP file, and back again."""
 
+import errno
 import json
+import lzma
 import os
 import shutil
 import sqlite3
@@ -20,7 +22,17 @@ from homesvc.journal.consent import Consents
 MANIFEST = "homesvc-backup.json"
 FORMAT = 1
 MAX_FILES = 2_000_000
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    lzma.LZMAError,
+)
+_CARD_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EIO, errno.EACCES)
 
 
 def back_up(home: Home, file: Path, journal: bool) -> int:
@@ -67,7 +79,9 @@ def restore(file: Path, root: Path, replace: bool) -> Path | None:
                     with zipfile.ZipFile(raw) as archive:
                         _unpack(archive, Path(new))
                     load_home(Path(new))
-                except (*_DAMAGE, RuntimeError):
+                except (*_DAMAGE, OSError) as error:
+                    if isinstance(error, OSError) and error.errno in _CARD_FAULTS:
+                        raise
                     raise HomesvcError(f"{file} is damaged, or no backup of a home.") from None
                 except HomesvcError as error:
                     raise HomesvcError(f"{file} cannot be restored. {error}") from None

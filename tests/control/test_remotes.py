@@ -92,7 +92,7 @@ def test_philips_protocols_toggle_so_that_a_second_press_counts(
 
 
 def test_a_lircd_conf_and_pronto_codes_give_the_same_key(home, lircd, tmp_path):
-    imported = add(home, LIRCD_CONF)
+    imported = add(home, LIRCD_CONF.replace("\n", "\r"))
     assert (list(imported.placed), imported.unplaced) == (["on", "off", "volume up"], ("Sleep",))
     raw = list(irgen.gen_raw_general("nec1", 4, -1, 8))
     pronto = " ".join(irgen.gen_pronto_from_raw([], raw, base=0x6D))
@@ -186,6 +186,16 @@ def test_keys_are_learned_from_the_kernels_stream(home, lircd, tmp_path):
         irgen.dec_raw_rc5(iter([-889, *signed(press(home, lircd, "box mute"))])) for _ in "12"
     ]
     assert sorted(presses) == [(5, 13, 0), (5, 13, 1)]
+
+
+def test_learning_asks_for_the_keys_that_a_device_lacks_and_takes_any_word(home, lircd, tmp_path):
+    (home / "devices/fan.toml").write_text('[commands]\nok = { key = "KEY_ENTER" }')
+    command = ["--home", home, "remote", "learn", "--as", "fan", "--add", "--device"]
+    for keys, function in [([], 8), (["तेज़"], 9)]:
+        (tmp_path / "lirc0").write_bytes(mode2(generated("nec1", 4, -1, function)))
+        assert homesvc(*command, tmp_path / "lirc0", *keys).returncode == 0
+    assert decodes(tmp_path, press(home, lircd, "fan ok"), NEC, 32, 0x20DF10EF) == 1
+    assert decodes(tmp_path, press(home, lircd, "fan तेज़"), NEC, 32, 0x20DF906F) == 1
 
 
 @pytest.mark.skipif("HOMESVC_REMOTES" not in os.environ, reason="tools/endure remotes FOLDER")

@@ -9,6 +9,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
+from rig.endurance import LONG
 from rig.servers import wait_for
 
 COMMAND = Path(sys.executable).with_name("homesvc")
@@ -82,7 +83,7 @@ class Running:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.process.terminate()
         try:
             self.process.wait(20)
@@ -91,7 +92,8 @@ class Running:
             for reader in self._readers:
                 reader.join()
             self.process.stdin.close()
-            print(*self.lines, *self.log, sep="")
+            if failure or not LONG:
+                print(*self.lines, *self.log, sep="")
         assert "Traceback" not in "".join(self.log)
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +27,7 @@ from homesvc.home.devices import Device
 from homesvc.home.errors import HomesvcError
 from homesvc.home.folder import Home
 from homesvc.home.plans import Press
-from homesvc.home.words import STEERING, fold
+from homesvc.home.words import STEERING, as_goal, fold
 
 MAX_FILE_BYTES = 2_000_000
 MAX_KEYS = 2_000
@@ -69,7 +70,7 @@ def read_remote(content: bytes, file_name: str) -> list[Key]:
     if len(content) > MAX_FILE_BYTES:
         raise HomesvcError(f"{file_name}: the file is over 2 MB, too large for a remote.")
     # The comments of older lircd.conf files are in many encodings, and nothing needs them.
-    text = content.decode("utf-8-sig", errors="replace")
+    text = "\n".join(content.decode("utf-8-sig", errors="replace").splitlines())
     if "\0" in text:
         raise HomesvcError(f"{file_name}: this is not UTF-8 text. Save it again as UTF-8.")
     if re.search(r"(?im)^[ \t]*begin[ \t]+remote", text):
@@ -91,25 +92,37 @@ def read_remote(content: bytes, file_name: str) -> list[Key]:
 
 
 def save_remote(
-    home: Home, keys: Sequence[Key], word: str, replace: bool = False, add: bool = False
+    home: Home,
+    keys: Sequence[Key],
+    word: str,
+    replace: bool = False,
+    add: bool = False,
+    chosen: bool = False,
 ) -> Imported:
-    """With `add`, a device that is there keeps its file and its other keys."""
+    """With `add`, a device that is there keeps its file and its other keys.
+
+    If the caretaker has `chosen` the keys, the label of an unusual one becomes its words.
+    """
     word = device_word(word)
     if replace and add:
         raise HomesvcError("Give either --add or --replace, not both.")
     check_free(home, word, replace or add)
     usable = [(_label(key), key.code) for key in keys if key.code]
-    names = name_keys(label for label, _ in usable)
+    old = home.menu.devices.get(word) if add else None
+    names = name_keys((label for label, _ in usable), keep=_pressed(home, word) if old else ())
     labels = {name: label for name, (label, _) in zip(names, usable, strict=True)}
     codes = {name: code for name, (_, code) in zip(names, usable, strict=True)}
     skipped = tuple(_describe_fault(key) for key in keys if not key.code)
     reserved = {home.profile.wake_word, *STEERING}
-    phrases = place_keys(word, names) or {_own_word(name): name for name in reversed(names)}
+    phrases = place_keys(word, names)
+    if chosen:
+        phrases = _with_labels(phrases, labels)
+    if not phrases and not old:
+        phrases = {_own_word(name): name for name in reversed(names)}
     phrases = {p: name for p, name in phrases.items() if not reserved & set(p.split())}
     if "on" in phrases and "off" in phrases and codes[phrases["on"]] == codes[phrases["off"]]:
         phrases["off"] = phrases["on"]
 
-    old = home.menu.devices.get(word) if add else None
     # lircd keeps the name "lirc" for itself.
     main = word if word != "lirc" and len(word.encode()) < 90 else f"remote-{word[:20]}"
     main = (old and old.remote) or main
@@ -143,9 +156,27 @@ def save_remote(
 def missing_keys(home: Home, word: str) -> list[str]:
     """The keys that a device's file presses, and that its remote's file lacks."""
     known = _known(home, word)
+    return [key for key in _pressed(home, word) if key not in known]
+
+
+def _pressed(home: Home, word: str) -> list[str]:
     plans = (plan for goal, plan in home.plans.items() if goal[0] == word)
     keys = (p.key for plan in plans for p in plan if isinstance(p, Press) and p.goal[0] == word)
-    return [key for key in dict.fromkeys(keys) if key.upper() not in known]
+    return list(dict.fromkeys(key.upper() for key in keys))
+
+
+def _with_labels(phrases: dict[str, str], labels: dict[str, str]) -> dict[str, str]:
+    for name, label in labels.items():
+        with suppress(ValueError):
+            phrase = " ".join(as_goal(label))
+            if name not in phrases.values() and not _clashes(phrase, phrases):
+                phrases[phrase] = name
+    return phrases
+
+
+def _clashes(phrase: str, others: Iterable[str]) -> bool:
+    """A command cannot also be the start of another."""
+    return any(f"{p} ".startswith(f"{phrase} ") or phrase.startswith(f"{p} ") for p in others)
 
 
 def _known(home: Home, word: str) -> dict[str, Code]:
@@ -180,8 +211,7 @@ def _join(
     if section is None:
         return phrases
     for phrase, command in commands.items():
-        clash = any(f"{p} ".startswith(f"{phrase} ") or phrase.startswith(f"{p} ") for p in phrases)
-        if not clash and command["key"] not in used:
+        if command["key"] not in used and not _clashes(phrase, phrases):
             line = toml_line("command", {k: v for k, v in command.items() if k != "undo"})
             section[phrase] = tomlkit.parse(f"{line}\n")["command"]
             phrases[phrase] = command["key"]

@@ -1,7 +1,7 @@
 """The many spellings of a key, and the words that the person says for it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from homesvc.home.words import fold
 
@@ -82,19 +82,26 @@ _SPELLINGS = {
 }
 
 
-def name_keys(labels: Iterable[str]) -> list[str]:
-    """A name in lircd for each label: the usual one where it is known, and never two alike."""
+def name_keys(labels: Iterable[str], keep: Collection[str] = ()) -> list[str]:
+    """A name in lircd for each label: the usual one where it is known, and never two alike.
+
+    A label that is one of the names to `keep` stays as it is.
+    """
     labels = list(labels)
+
+    def look_up(label: str) -> tuple[str, int] | None:
+        return (label.upper(), -1) if label.upper() in keep else _SPELLINGS.get(_spelling(label))
+
     known = sorted(
         (match[1], place, match[0])
         for place, label in enumerate(labels)
-        if (match := _SPELLINGS.get(_spelling(label)))
+        if (match := look_up(label))
     )
     places: dict[str, int] = {}
     for _, place, key in known:
         places.setdefault(key, place)
     names = {place: key for key, place in places.items()}
-    taken = set(KEYS)
+    taken = {*KEYS, *places}
     for place, label in enumerate(labels):
         if place not in names:
             plain = re.sub("[^A-Z0-9+-]+", "_", label.upper()).strip("_")[:40]
