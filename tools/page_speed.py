@@ -37,8 +37,7 @@ PAGES = (
 )
 PASSWORD = "only for timing"
 LOADS, TASKS, DAYS = 7, 40, 90
-STALLED_TASKS = 1500
-"""Enough views to fill the buffers of a socket that nobody reads."""
+QUICK_TASKS = 1500
 
 # Each waits for the frame after the change, and so includes layout.
 WATCH = """
@@ -120,7 +119,7 @@ def time_decisions(page: Page, words: IO[str], events: IO[str]) -> None:
 
 def time_answers(name: str, words: IO[str], events: IO[str]) -> None:
     times = []
-    for word in ("house", "light", "on") * STALLED_TASKS:
+    for word in ("house", "light", "on") * QUICK_TASKS:
         start = time.perf_counter()
         say(words, events, word)
         times.append(1000 * (time.perf_counter() - start))

@@ -1,22 +1,18 @@
 """Every route, and how errors are answered."""
 
-from pathlib import Path
-
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from homesvc.home.errors import HomesvcError, describe_os_error
-from homesvc.web import tablet
+from homesvc.web import assets, tablet
 from homesvc.web.access import RefusalError
 from homesvc.web.care import devices, entry, health, progress, review, settings, takes, words
 from homesvc.web.guard import CARE_API, Guard
 from homesvc.web.icons import sprite
 from homesvc.web.site import Site
-
-STATIC = Path(__file__).with_name("static")
 
 
 def make_app(site: Site) -> ASGIApp:
@@ -26,23 +22,23 @@ def make_app(site: Site) -> ASGIApp:
     app.include_router(entry.public, prefix="/api")
     for page in (devices, entry, health, progress, review, settings, takes, words):
         app.include_router(page.router, prefix=CARE_API)
-    app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (HomesvcError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
 
     @app.get("/")
     def tablet_page() -> Response:
-        return FileResponse(STATIC / "tablet/index.html")
+        return HTMLResponse(assets.page("tablet"))
 
     @app.get("/care")
     @app.get("/care/{page}")
     def care_page() -> Response:
-        return FileResponse(STATIC / "care/index.html")
+        return HTMLResponse(assets.page("care"))
 
-    @app.get("/icons.svg")
+    @app.get(f"{assets.prefix()}/icons.svg")
     def icons() -> Response:
         return Response(sprite(), media_type="image/svg+xml")
 
+    app.mount(assets.prefix(), StaticFiles(directory=assets.FOLDER))
     return Guard(app, site)
 
 

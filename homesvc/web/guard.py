@@ -31,7 +31,8 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS)
-                headers["cache-control"] = "no-store" if "/api/" in scope["path"] else "no-cache"
+                lasts = scope["path"].startswith("/static/") and message["status"] < 400
+                headers["cache-control"] = "max-age=31536000, immutable" if lasts else "no-store"
             await send(message)
 
         try:

@@ -15,6 +15,7 @@ from homesvc.home.events import Record
 from homesvc.home.sentences import catalogue, spoken_language
 from homesvc.home.words import Goal
 from homesvc.web.addresses import address_of
+from homesvc.web.assets import prefix
 from homesvc.web.site import TABLET_COOKIE, Site, TheSite, set_cookie
 
 COOKIE_SECONDS = 400 * 86_400
@@ -52,6 +53,7 @@ def describe(site: TheSite, request: Request, response: Response) -> dict[str, o
     language = spoken_language(site.home.config.language)
     return {
         "allowed": site.may_watch(request),
+        "assets": prefix(),
         "language": language,
         "sentences": catalogue(language, "voice") | catalogue(language, "tablet"),
         "labels": catalogue(language, "words"),

@@ -117,5 +117,7 @@ def inspect(page, name, sizes=(TABLET, PHONE)):
             WCAG,
         )
         assert not found, (name, size, found)
+        cut = "(f) => f.scrollWidth > f.clientWidth + 1 || f.scrollHeight > f.clientHeight + 1"
+        assert not page.evaluate(f"[...document.querySelectorAll('.face')].some({cut})"), name
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], name
     page.set_viewport_size(TABLET)

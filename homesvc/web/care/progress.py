@@ -48,7 +48,9 @@ def consents(site: TheSite) -> dict[Purpose, Consent | None]:
 
 
 @router.put("/consent/{purpose}")
-def give(site: TheSite, purpose: Purpose, by: Annotated[str, Body(embed=True)]) -> None:
+def give(
+    site: TheSite, purpose: Purpose, by: Annotated[str, Body(embed=True, min_length=1)]
+) -> None:
     Consents(site.home.speaker_folder).give(purpose, by)
 
 

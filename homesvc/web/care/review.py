@@ -18,6 +18,9 @@ PAGE = 20
 
 router = APIRouter()
 
+Meant = Annotated[str | None, Body(embed=True, min_length=1)]
+"""None for a sound that was no word."""
+
 
 @router.get("/utterances")
 def list_utterances(
@@ -47,7 +50,7 @@ def play(site: TheSite, turn: str) -> Response:
 
 
 @router.put("/utterances/{turn}/label")
-def correct(site: TheSite, turn: str, word: Annotated[str | None, Body(embed=True)] = None) -> None:
+def correct(site: TheSite, turn: str, word: Meant = None) -> None:
     site.daemon.journal.correct(turn, word)
 
 

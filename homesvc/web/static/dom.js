@@ -48,7 +48,7 @@ export function wordIcon(word) {
 /** The pictures go into the page, so that they still show when the box is out of reach. */
 export async function loadIcons() {
   if ($(".sprite")) return;
-  const text = await (await fetch("/icons.svg")).text();
+  const text = await (await fetch(new URL("icons.svg", import.meta.url))).text();
   const sprite = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
   sprite.setAttribute("class", "sprite");
   sprite.setAttribute("aria-hidden", "true");

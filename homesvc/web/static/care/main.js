@@ -18,7 +18,7 @@ const PAGES = {
   settings: ["Settings", "settings"],
 };
 
-const brand = () => h("p.brand", h("img", { src: "/static/icon.svg", alt: "" }), "homesvc");
+const brand = () => h("p.brand", h("img", { src: new URL("../icon.svg", import.meta.url), alt: "" }), "homesvc");
 
 async function showSignIn() {
   document.title = "Sign in · homesvc";
@@ -88,13 +88,14 @@ async function watch(page) {
 }
 
 try {
-  const [status] = await Promise.all([get("/status").catch((error) => error), loadIcons()]);
+  const asked = location.pathname.split("/")[2];
+  const early = Object.hasOwn(PAGES, asked) && import(`./${asked}.js`);
+  const [status] = await Promise.all([get("/status").catch((error) => error), loadIcons(), early]);
   if (status.status === 401) {
     await showSignIn();
   } else {
     if (status instanceof Error) throw status;
-    const asked = location.pathname.split("/")[2];
-    const page = Object.hasOwn(PAGES, asked) ? asked : status.started ? "health" : "start";
+    const page = early ? asked : status.started ? "health" : "start";
     document.title = `${PAGES[page][0]} · homesvc`;
     showMenu(page);
     showStatus(status, page);

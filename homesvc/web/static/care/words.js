@@ -23,7 +23,7 @@ export async function show(page) {
       grouped(words).map(([heading, entries]) => {
         const missing = entries.filter((entry) => !recorded.includes(entry));
         const fine = entries.filter((entry) => recorded.includes(entry) && !entry.trouble);
-        const record = ({ word }) => h("a", { href: at`/care/record?words=${word}&takes=3&then=words`, "aria-label": `Record ${word}` }, chip(word));
+        const record = ({ word }) => h("a", { href: at`/care/record?words=${word}&takes=3&then=words` }, h("span.unseen", "Record "), chip(word));
         return (fine.length > 0 || missing.length > 0) && card(
           heading,
           fine.length > 0 && h("ul.list", fine.map(line)),

@@ -24,6 +24,8 @@ async function describe() {
   const answer = await fetch("/api/tablet", { signal: stop.signal });
   if (!answer.ok) throw new Error(answer.statusText);
   const book = await answer.json();
+  // The box has been upgraded, and nobody is there to load the page again.
+  if (!import.meta.url.includes(book.assets)) location.reload();
   setBook(book);
   return book.allowed;
 }

@@ -5,6 +5,7 @@ import { setTheme } from "../theme.js";
 import { knows, label, say } from "./sentences.js";
 
 const HUES = [205, 38, 275, 150, 320, 185, 20, 235];
+const LONG_WORD_EMS = 4.5;
 const FAULTS = {
   microphone: "fault_microphone",
   model: "fault_model",
@@ -166,10 +167,17 @@ function arrange() {
   let best = 1;
   for (let columns = 2; columns <= count; columns++) if (size(columns) > size(best)) best = columns;
   grid.style.setProperty("--columns", best);
-  for (const row of [grid, $("#steering"), $("#wake"), $("#repeat")]) {
-    const lengths = [...row.querySelectorAll(".word")].map((word) => word.textContent.length);
-    row.style.setProperty("--letters", Math.min(Math.max(4, ...lengths), 12));
-  }
+  for (const row of [grid, $("#steering"), $("#wake"), $("#repeat")]) fitWords([...row.querySelectorAll(".word")]);
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** A row's words share one size, but for a very long one, which shrinks alone. */
+function fitWords(words) {
+  ruler.font = `700 100px ${getComputedStyle(document.body).fontFamily}`;
+  const widths = words.map((word) => ruler.measureText(word.textContent).width / 100);
+  const shared = Math.max(2.5, ...widths.filter((width) => width <= LONG_WORD_EMS));
+  words.forEach((word, place) => word.style.setProperty("--ems", Math.max(shared, widths[place])));
 }
 
 addEventListener("resize", arrange);
