@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Literal
 
 from homesvc.audio.capture import meter
@@ -31,6 +31,7 @@ from homesvc.home.events import Event
 from homesvc.home.folder import Home
 from homesvc.home.health import Health
 from homesvc.journal.journal import Journal
+from homesvc.learning.history import Change
 from homesvc.speech.listener import Listener, Utterance
 from homesvc.speech.recogniser import Recogniser, open_recogniser
 from homesvc.speech.takes import Takes, word_of
@@ -116,8 +117,7 @@ class Daemon(Keeper):
                 self._loan.end()
             case Train():
                 self.reloader.reload()
-                yield from super().answer(request)
-                self._load()
+                yield from self._train(request)
             case Adapt() | Rollback():
                 self.reloader.reload()
                 try:
@@ -136,6 +136,17 @@ class Daemon(Keeper):
                 yield action
             case _:
                 yield from super().answer(request)
+
+    def _train(self, request: Train) -> Answer:
+        """A Change means that new words work already, and the person may be trying them."""
+        take_over = self._load
+        with closing(super().answer(request)) as answer:
+            for reply in answer:
+                if isinstance(reply, Change):
+                    self._load()
+                    take_over = self._line_up
+                yield reply
+        take_over()
 
     def _consume(self, item: Input) -> None:
         match item:
