@@ -32,9 +32,10 @@ from homesvc.home.folder import Home
 from homesvc.home.health import Health
 from homesvc.journal.journal import Journal
 from homesvc.learning.history import Change
-from homesvc.speech.listener import Listener, Utterance
+from homesvc.speech.listener import Listener
 from homesvc.speech.recogniser import Recogniser, open_recogniser
 from homesvc.speech.takes import Takes, word_of
+from homesvc.speech.waking import Utterance
 
 log = logging.getLogger(__name__)
 
@@ -274,7 +275,8 @@ class Daemon(Keeper):
         if recogniser is not self.recogniser:
             self.recogniser, self._listener_origin = recogniser, self.t
             listens = self._source != "heard"
-            self._listener = recogniser.listen() if recogniser and listens else None
+            waking = conversation.wake_word, conversation.menu.children[()]
+            self._listener = recogniser.listen(*waking) if recogniser and listens else None
         self.panel.switch_to(
             conversation, model.version if model else None, model.held_out if model else ()
         )

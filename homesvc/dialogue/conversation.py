@@ -14,6 +14,7 @@ from homesvc.home.words import BACK, CANCEL, HELP, NO, OPTIONAL, STEERING, UNDO,
 
 SURE = 0.9
 """A word that sends a command all by itself needs this probability, or else a yes."""
+NOT_A_WORD = 0.99
 YES_ODDS = 8
 """A yes must be this many times as likely as a no and "none of my words" together."""
 
@@ -180,7 +181,7 @@ class Conversation:
         return self._insist(goal)
 
     def _consult(self, evidence: Array) -> Turn:
-        if evidence[NONE] > SURE:
+        if evidence[NONE] > NOT_A_WORD:
             # Such sounds are picked out for being like a live word, so they add up to a false one.
             return self._turn("ignore")
         lateness = (self._now - self._spoken_at) / self._profile.sleep_after

@@ -28,7 +28,7 @@ _NEW_WISH = np.array([0.2, 0.7, 0.1])
 _FIRST_WISH = np.array([0.98, 0.01, 0.01])
 
 # The room.
-_INTRUSIONS = 0.15
+_INTRUSIONS = 0.03
 """Sounds that are not the person's, for each word that is."""
 _LATE, _LATE_INTRUSIONS = 0.55, 3.0
 """Past this share of their time-out the person has probably stopped, and the room has not."""

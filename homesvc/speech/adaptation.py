@@ -15,7 +15,6 @@ from homesvc.speech.model import Model, load_model
 from homesvc.speech.recogniser import Recogniser
 from homesvc.speech.scoring import look, verdict
 from homesvc.speech.spectrum import spectrum
-from homesvc.speech.takes import word_of
 from homesvc.speech.training import LONGEST_WINDOW
 from homesvc.speech.voicing import FEWEST_FRAMES
 
@@ -28,16 +27,15 @@ def align(
     """The sound as an example of `word`, if the word can be found in it, and how it was heard."""
     model = recogniser.model
     seen = look(recogniser.encoder, model, spectrum(samples))
-    forms = [place for place, form in enumerate(model.words) if word_of(form) == word]
-    form = max(forms, key=lambda place: seen.match.paths.scores[place])
-    states = seen.match.paths.states(form, len(seen.voice))
-    example = Example(model.words[form], samples, states, weight, in_room=True)
+    place = model.words.index(word)
+    states = seen.match.paths.states(place, len(seen.voice))
+    example = Example(model.forms[seen.match.forms[place]], samples, states, weight, in_room=True)
     found = np.count_nonzero(states >= 0) >= FEWEST_FRAMES
-    return example if found else None, verdict(model, seen.probabilities)
+    return example if found else None, verdict(model, seen)
 
 
 def count_wakes(recogniser: Recogniser, wake_word: str, sound: Samples) -> int:
-    listener = recogniser.listen()
+    listener = recogniser.listen(wake_word)
     listener.live = frozenset([wake_word])
     blocks = (sound[start : start + RATE] for start in range(0, len(sound), RATE))
     heard = [*(utterance for block in blocks for utterance in listener.feed(block))]
@@ -63,9 +61,9 @@ def read_foreign(content: bytes, own: Recogniser) -> Model:
         model = from_bytes(content)
         if model.encoder != own.model.encoder:
             raise ValueError("it was made with another encoder")
-        if model.words != own.model.words:
+        if (model.words, model.forms) != (own.model.words, own.model.forms):
             raise ValueError("it has other words")
-        if not 0 < model.window <= LONGEST_WINDOW:
+        if not (0 < model.window <= LONGEST_WINDOW and 0 <= model.pause <= 2 * LONGEST_WINDOW):
             raise ValueError("its window is out of range")
         # Arrays whose shapes do not fit each other fail here, and not later in the daemon.
         trial = Recogniser(own.encoder, model)

@@ -9,7 +9,7 @@ from homesvc.audio.samples import Samples
 from homesvc.speech.arrays import Floats, Ints, one_hot, unit
 from homesvc.speech.encoder import Encoder
 from homesvc.speech.hmm import STATES, decode
-from homesvc.speech.spectrum import count_frames, spectrum
+from homesvc.speech.spectrum import FRAME, count_frames, spectrum
 from homesvc.speech.voicing import voiced_frames
 
 MOST_PATTERNS = 4
@@ -28,12 +28,18 @@ class Example:
     in_room: bool = False
     """It was heard in use, so it holds the room's echo and background already."""
 
+    @property
+    def word(self) -> Samples:
+        """The samples, from the word's start to its end."""
+        first, last = np.flatnonzero(self.states >= 0)[[0, -1]]
+        return self.samples[first * FRAME : (last + 1) * FRAME]
+
 
 def outline(encoder: Encoder, samples: Samples) -> tuple[Floats, Ints]:
     """How the word's frames differ from its average (voiced, features), and where they are."""
     power = spectrum(samples)
     places = np.flatnonzero(voiced_frames(power))
-    frames = encoder.features(power)[places]
+    frames = encoder.encode(power).features[places]
     frames -= frames.mean(axis=0)
     return unit(frames / (frames.std(axis=0) + np.float32(0.2))), places
 

@@ -1,6 +1,6 @@
 """Clues to probabilities, by logistic regression on takes that the word models had not heard."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,30 +8,59 @@ import numpy as np
 from homesvc.speech.arrays import Floats, Ints, sigmoid, softmax
 from homesvc.speech.matching import Clue
 
-RIDGE = 0.05
+RIDGE = 0.02
+MEANT_ODDS = 3
+"""Of a word over the person's other speech, before anything is heard."""
+TRUST = 0.6
+"""The background sample is short, so the log odds that it teaches are too far from 0."""
+STRANGENESS_WEIGHT = 8
+"""It cannot be learned: the sounds that it tells of are those that the background sample lacks."""
+_KNOWN = [Clue.EDGE, Clue.CLARITY, Clue.VOICE, Clue.STRENGTH]
+"""More clues would learn what sets a hidden word apart from one that was never enrolled."""
 
 
 @dataclass(frozen=True)
 class Calibration:
     ranking: Floats
-    """(clues,): which word it is, if it is one."""
+    """Which word it is, if it is one."""
     known: Floats
-    """(clues + 2,): whether the best word was said, or something else that the person says."""
+    """Whether the best word was said, or something else that the person says."""
     spoken: Floats
-    """(clues + 2,): whether it was the person at all."""
+    """Whether it was the person at all."""
+    familiar: Floats
+    """The strangeness that three in four of the person's words stay under."""
 
-    def probabilities(self, clues: Floats) -> Floats:
-        """(words,) from (words, clues). What they leave of 1 is "none of my words"."""
+    def judge(self, clues: Floats) -> "Judgement":
+        """From (words, clues)."""
         scores = clues @ self.ranking
-        best = _best(clues, scores)
-        return softmax(scores) * sigmoid(best @ self.known) * sigmoid(best @ self.spoken)
+        known = sigmoid(_known(clues, scores) @ self.known + np.log(MEANT_ODDS))
+        strange = max(clues[scores.argmax(), Clue.STRANGENESS] - self.familiar, 0)
+        theirs = _spoken(clues, scores) @ self.spoken - STRANGENESS_WEIGHT * strange
+        return Judgement(softmax(scores) * known, float(TRUST * theirs))
 
 
-def _best(clues: Floats, scores: Floats) -> Floats:
-    """The best word's clues, its lead over the next, and a constant."""
+@dataclass(frozen=True)
+class Judgement:
+    words: Floats
+    """(words,): the probability of each, if the sound is the person's."""
+    theirs: float
+    """The log odds that it is, where the person and the room speak equally often."""
+
+    def probabilities(self, doubt: float = 0) -> Floats:
+        """(words,). What they leave of 1 is "none of my words". `doubt` lowers the log odds."""
+        return self.words * sigmoid(np.asarray(self.theirs - doubt))
+
+
+def _known(clues: Floats, scores: Floats) -> Floats:
+    """Some of the best word's clues, its lead over the next, and a constant."""
     order = np.argsort(-scores)
+    best = clues[order[0]]
     lead = scores[order[0]] - scores[order[1]] if len(order) > 1 else 10
-    return np.append(clues[order[0]], [np.log1p(lead) / 2, 1])
+    return np.append(best[_KNOWN], [best[Clue.EDGE] * best[Clue.CLARITY], np.log1p(lead) / 2, 1])
+
+
+def _spoken(clues: Floats, scores: Floats) -> Floats:
+    return np.append(clues[scores.argmax()], 1)
 
 
 def fit_choice(options: Floats, chosen: Ints, weights: Floats, prior: Floats) -> Floats:
@@ -62,28 +91,31 @@ def fit_choice(options: Floats, chosen: Ints, weights: Floats, prior: Floats) ->
     return theta
 
 
-def _fit_verdict(yes: Sequence[Floats], no: Sequence[Floats], prior: Floats) -> Floats:
-    if not (yes and no):
-        return prior
-    cases = np.array([*yes, *no])
+def _fit_verdict(
+    view: Callable[[Floats, Floats], Floats],
+    ranking: Floats,
+    yes: Sequence[Floats],
+    no: Sequence[Floats],
+) -> Floats:
+    """Logistic regression on a view of each window's clues, with both sides weighing the same."""
+    cases = np.array([view(clues, clues @ ranking) for clues in (*yes, *no)])
     answers = np.repeat([1, 0], [len(yes), len(no)])
     weights = np.where(answers, 1, len(yes) / len(no))
-    return fit_choice(np.stack([0 * cases, cases], axis=1), answers, weights, prior)
+    return fit_choice(np.stack([0 * cases, cases], axis=1), answers, weights, 0 * cases[0])
 
 
-def calibrate(spoken: Floats, said: Ints, chatter: Floats, background: Floats) -> Calibration:
-    """`spoken` and `background` are (windows, words, clues); `said` is each window's true word.
+def calibrate(
+    spoken: Sequence[Floats], said: Ints, chatter: Sequence[Floats], noises: Sequence[Floats]
+) -> Calibration:
+    """Each window is (words, clues), and `said` is the true word of each spoken one.
 
     A word with its own model hidden stands for the person's other speech.
     """
     prior = np.zeros(len(Clue))
-    prior[Clue.RATIO] = 15
-    ranking = fit_choice(spoken, said, np.ones(len(said)), prior)
-    genuine = [_best(clues, clues @ ranking) for clues in spoken]
+    prior[Clue.RATIO] = 8
+    ranking = fit_choice(np.array(spoken), said, np.ones(len(said)), prior)
     hidden = [np.delete(clues, word, 0) for clues, word in zip(spoken, said, strict=True)]
-    others = [_best(clues, clues @ ranking) for clues in (*hidden, *chatter) if len(clues)]
-    noises = [_best(clues, clues @ ranking) for clues in background]
-    flat = np.zeros(len(Clue) + 2)
-    return Calibration(
-        ranking, _fit_verdict(genuine, others, flat), _fit_verdict(genuine, noises, flat)
-    )
+    others = [clues for clues in (*hidden, *chatter) if len(clues)]
+    known = _fit_verdict(_known, ranking, spoken, others)
+    familiar = np.quantile(np.array(spoken)[np.arange(len(said)), said, Clue.STRANGENESS], 0.75)
+    return Calibration(ranking, known, _fit_verdict(_spoken, ranking, spoken, noises), familiar)

@@ -9,8 +9,9 @@ import onnxruntime
 from homesvc.home.files import write_whole
 from homesvc.home.folder import Home
 from homesvc.speech.arrays import Floats
+from homesvc.speech.matching import Window
 from homesvc.speech.model import StaleModelError
-from homesvc.speech.spectrum import by_frame, levelled
+from homesvc.speech.spectrum import BANDS, by_frame, levelled
 
 DEFAULT_SOURCE = "openai/whisper-tiny"
 FORMAT = 1
@@ -24,7 +25,6 @@ class Encoder:
         # More threads would spin between windows, and a window is too small to share.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        onnxruntime.disable_telemetry_events()
         try:
             with path.open("rb") as file:
                 self.checksum = hashlib.file_digest(file, "sha256").hexdigest()
@@ -32,8 +32,13 @@ class Encoder:
         except Exception:  # onnxruntime's errors share no narrower base
             raise StaleModelError(f"The encoder {path} is missing or damaged.") from None
 
-    def features(self, power: Floats) -> Floats:
-        """(frames, dimensions) from a spectrum (2 * frames, bands), whatever its level.
+    @property
+    def width(self) -> int:
+        """Features in a frame."""
+        return int(self.encode(np.ones((2, BANDS), np.float32)).features.shape[1])
+
+    def encode(self, power: Floats) -> Window:
+        """From a spectrum (2 * frames, bands), whatever its level.
 
         Beside the encoder's layers stand three plain views of the spectrum. They keep the pitch
         and timbre that tell this person from the television, and that the encoder learned to drop.
@@ -45,7 +50,8 @@ class Encoder:
         contrast = np.cbrt(fine / (fine.mean(axis=0) + np.float32(1e-7))) * 2
         frames = np.arange(len(fine))
         around = (by_frame(power, 20) ** 0.2 * 6).take(frames[:, None] + _CONTEXT, 0, mode="clip")
-        return np.hstack([layers, by_frame(mel, 40) * 4, contrast, around.reshape(len(fine), -1)])
+        views = layers, by_frame(mel, 40) * 4, contrast, around.reshape(len(fine), -1)
+        return Window(np.hstack(views), levelled(fine.sum(axis=1)))
 
 
 def encoder_path(source: str, folder: Path) -> Path:

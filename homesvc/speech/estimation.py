@@ -11,7 +11,8 @@ from homesvc.speech.matching import WordModels
 DIMENSIONS = 128
 SHRINKAGE = 0.05
 CENTRES = 64
-RELEVANCE = 0.1
+RELEVANCE = 0.3
+"""The frames that a state's neighbours are worth to it."""
 
 
 @dataclass
@@ -19,27 +20,31 @@ class Statistics:
     """All that the word models need of some frames. Those of separate takes simply add."""
 
     takes: Floats
-    """(words,)"""
+    """(forms,)"""
     counts: Floats
-    """(STATES, words)"""
+    """(STATES, forms)"""
     sums: Floats
-    """(STATES, words, features)"""
+    """(STATES, forms, features)"""
     squares: Floats
     """(features, features)"""
 
     @classmethod
-    def empty(cls, words: int, features: int) -> "Statistics":
-        shapes = (words,), (STATES, words), (STATES, words, features), (features, features)
+    def empty(cls, forms: int, features: int) -> "Statistics":
+        shapes = (forms,), (STATES, forms), (STATES, forms, features), (features, features)
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
-    def add(self, word: int, features: Floats, states: Ints, copies: int, worth: float) -> None:
+    def add(self, form: int, features: Floats, states: Ints, copies: int, worth: float) -> None:
         """Add `copies` of one take, end to end. `states` is (frames,), with -1 outside the word."""
         weight = worth / copies
-        self.takes[word] += worth
+        self.takes[form] += worth
         frames, member = features[states >= 0], one_hot(states[states >= 0], STATES)
-        self.counts[:, word] += weight * member.sum(axis=1)
-        self.sums[:, word] += weight * member @ frames
+        self.counts[:, form] += weight * member.sum(axis=1)
+        self.sums[:, form] += weight * member @ frames
         self.squares += weight * (frames.T @ frames)
+
+    def durations(self) -> Floats:
+        lengths: Floats = np.log(self.counts.sum(axis=0) / self.takes)
+        return lengths
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(*map(np.add, vars(self).values(), vars(other).values()))
@@ -80,19 +85,28 @@ def map_means(prior: Floats, relevance: Floats, sums: Floats, counts: Floats) ->
     return (relevance[..., None] * prior + sums) / (relevance + counts)[..., None]
 
 
-def estimate(
-    seen: Statistics, prior: Statistics, background: Floats, rng: np.random.Generator
-) -> WordModels:
-    """`prior` holds frames that are not the person's own. `background` is (frames, features)."""
-    both, width = seen + prior, len(seen.squares)
-    centre, projection = discriminant(both.counts.ravel(), both.sums.reshape(-1, width), both.squares)
+def state_means(seen: Statistics, prior: Statistics, centre: Floats, projection: Floats) -> Floats:
+    """(STATES, forms, dimensions). Beneath `prior`, a state is expected to be like its neighbours."""
 
     def projected(frames: Statistics) -> Floats:
         return (frames.sums - frames.counts[..., None] * centre) @ projection
 
-    relevance = prior.counts + RELEVANCE
-    expected = projected(prior) / relevance[..., None]
-    means = map_means(expected, relevance, projected(seen), seen.counts)
+    sums, states = projected(seen), np.arange(STATES, dtype=np.float32)
+    nearness = 0.3 ** np.abs(states[:, None] - states)
+    around = np.tensordot(nearness, sums, 1) / (nearness @ seen.counts + 1e-6)[..., None]
+    expected = map_means(
+        around, np.full_like(seen.counts, RELEVANCE), projected(prior), prior.counts
+    )
+    return map_means(expected, prior.counts + RELEVANCE, sums, seen.counts)
+
+
+def estimate(
+    seen: Statistics, prior: Statistics, owners: Ints, background: Floats, rng: np.random.Generator
+) -> WordModels:
+    """`prior` holds frames that are not the person's own. `background` is (frames, features)."""
+    both = seen + prior
+    sums = both.sums.reshape(-1, len(both.squares))
+    centre, projection = discriminant(both.counts.ravel(), sums, both.squares)
+    means = state_means(seen, prior, centre, projection)
     noises = cluster((background - centre) @ projection, CENTRES, rng)
-    durations = np.log((seen.counts.sum(axis=0) + 1e-3) / (seen.takes + 1e-3))
-    return WordModels(centre, projection, means, noises, durations)
+    return WordModels(centre, projection, means, noises, seen.durations(), owners)

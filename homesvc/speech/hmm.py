@@ -30,6 +30,9 @@ class Paths:
     unfinished: Floats
     """(words,): the best path that is still inside the word after the last frame."""
 
+    def of(self, words: Ints) -> "Paths":
+        return Paths(*(values[..., words] for values in vars(self).values()))
+
     def states(self, word: int, frames: int) -> Ints:
         """(frames,): each frame's state on that word's path, or -1."""
         times = np.arange(frames)

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,8 @@ class StaleModelError(ModelError):
 @dataclass(frozen=True)
 class Model:
     words: tuple[str, ...]
+    forms: tuple[str, ...]
+    """Each way of saying a word, which has a hidden Markov model of its own."""
     encoder: str
     """The checksum of the encoder whose features it learned."""
     word_models: WordModels
@@ -40,6 +42,8 @@ class Model:
     calibration: Calibration
     window: int
     """Frames that hold the person's longest word, with some sound on each side."""
+    pause: int
+    """Frames of silence that may break one of the person's words."""
     tested: Ints
     """(takes,): the word of each take that could be held out."""
     results: Floats
@@ -68,7 +72,7 @@ class Model:
         for field in fields(self):
             value = getattr(self, field.name)
             if field.name in _PARTS:
-                arrays |= {f"{field.name}.{name}": array for name, array in vars(value).items()}
+                arrays |= {f"{field.name}.{name}": array for name, array in asdict(value).items()}
             else:
                 arrays[field.name] = value
         buffer = io.BytesIO()
@@ -91,8 +95,10 @@ def load_model(path: Path) -> Model:
             }
             return Model(
                 words=tuple(arrays["words"].tolist()),
+                forms=tuple(arrays["forms"].tolist()),
                 encoder=str(arrays["encoder"]),
                 window=int(arrays["window"]),
+                pause=int(arrays["pause"]),
                 tested=arrays["tested"],
                 results=arrays["results"],
                 **parts,

@@ -1,5 +1,6 @@
 """A yes-or-no classifier with one hidden layer, small enough to train in numpy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,16 @@ class Network:
         """(rows,) from (rows, inputs)."""
         units = np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
         return units @ self.output + self.output_bias
+
+
+def committee(networks: Sequence[Network]) -> Network:
+    """One network whose logit is the mean of theirs."""
+    return Network(
+        np.hstack([network.hidden for network in networks]),
+        np.concatenate([network.hidden_bias for network in networks]),
+        np.concatenate([network.output for network in networks]) / len(networks),
+        np.mean([network.output_bias for network in networks], axis=0),
+    )
 
 
 def gradients(network: Network, inputs: Floats, answers: Floats, kept: Floats) -> list[Floats]:

@@ -1,5 +1,6 @@
 """A person's model with its encoder, ready for recordings or for a stream."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from homesvc.audio.samples import Samples
@@ -27,10 +28,11 @@ class Recogniser:
         starts = [*range(0, last, self.model.window // 4 * 2), last]
         looks = [look(self.encoder, self.model, power[start : start + rows]) for start in starts]
         best = max(looks, key=lambda seen: seen.match.paths.scores.max())
-        return verdict(self.model, best.probabilities)
+        return verdict(self.model, best)
 
-    def listen(self) -> Listener:
-        return Listener(self.encoder, self.model)
+    def listen(self, wake_word: str = "", openers: Collection[str] = ()) -> Listener:
+        """`openers` are the words that may follow the wake word."""
+        return Listener(self.encoder, self.model, wake_word, openers)
 
 
 def open_recogniser(home: Home) -> Recogniser:

@@ -1,5 +1,7 @@
 """Power in the 80 mel bands that Whisper was trained on."""
 
+from functools import cache
+
 import numpy as np
 
 from homesvc.audio.samples import RATE, Samples
@@ -49,8 +51,12 @@ def spectrum(samples: Samples) -> Floats:
 def by_frame(power: Floats, bands: int = BANDS) -> Floats:
     """(frames, bands): the two rows of each frame together, and neighbouring bands too."""
     frames = (power[0::2] + power[1::2]) / 2
-    width = BANDS // bands
-    return sum((frames[:, band::width] for band in range(1, width)), frames[:, ::width]) / width
+    return frames if bands == BANDS else frames @ _merger(bands)
+
+
+@cache
+def _merger(bands: int) -> Floats:
+    return np.repeat(np.eye(bands, dtype=np.float32), BANDS // bands, axis=0) * (bands / BANDS)
 
 
 def levelled(power: Floats) -> Floats:
