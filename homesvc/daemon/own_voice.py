@@ -20,7 +20,7 @@ LATEST = int((MARGIN_SECONDS + LATENCY_SECONDS) * RATE)
 
 # Shares of a sound's energy that are left once the prompt has been taken out.
 ONLY_ECHO = 0.025
-"""By the learned room, if it has been foreseeing prompts well."""
+"""By both means together, if the learned room has been foreseeing prompts well."""
 MOSTLY_ECHO = 0.2
 """By a fit to this prompt alone. Less than this is its reverberation."""
 PARTLY_ECHO = 0.6
@@ -123,7 +123,7 @@ class OwnVoice:
         word = slice(index(start), index(end) + 1)
         whole, unexpected, left = (np.square(s[word]).sum() for s in (raw, sound, cleaned))
         distortion = min(max(ONLY_ECHO, SAFETY * self._room.miss), MOSTLY_ECHO)
-        if unexpected < distortion * whole or left < MOSTLY_ECHO * unexpected:
+        if left < distortion * whole or left < MOSTLY_ECHO * unexpected:
             return None
         if left < PARTLY_ECHO * unexpected and (heard[0].word is None or unexpected > whole / 2):
             samples = cleaned[index(start - MARGIN_SECONDS) : index(end + MARGIN_SECONDS)]

@@ -8,7 +8,7 @@ from homesvc.audio.samples import RATE, Samples
 from homesvc.home.events import Heard, Recognition
 
 TAIL_SECONDS = 5
-NEAR_MISSES, NEAR_SECONDS = 3, 30
+NEAR_MISSES, NEAR_SECONDS = 3, 15
 
 
 class Tail:
@@ -41,8 +41,11 @@ class NearMisses:
         if samples is not None and heard.nbest and heard.nbest[0].word == wake_word:
             self._heard.append((Heard(t=t, word=heard.word, nbest=heard.nbest), samples))
 
-    def take(self, t: float) -> list[tuple[Heard, Samples]]:
-        """Those that came just before the wake word or the press at `t`."""
+    def take(self, t: float, now: Samples | None = None) -> list[tuple[Heard, Samples]]:
+        """Those that came just before the wake word or the press at `t`.
+
+        The listener gives a near miss again, as `now`, if the next word confirms it.
+        """
         near = [(heard, samples) for heard, samples in self._heard if t - heard.t <= NEAR_SECONDS]
         self._heard.clear()
-        return near
+        return [(heard, samples) for heard, samples in near if samples is not now]

@@ -39,6 +39,8 @@ def _main(root: Path) -> None:
             case Rollback():
                 yield models.roll_back(request.version)
             case _:
+                if stopgap := models.extend():
+                    yield stopgap
                 yield from _odd_takes(home, models.rebuild()[0])
 
     with suppress(ConnectionError, EOFError):
@@ -65,7 +67,7 @@ def _adapt(models: Models, request: Adapt, offer: bytes) -> Answer:
 def _odd_takes(home: Home, model: Model) -> Iterator[Caution]:
     results = defaultdict(list)
     for result in model.held_out:
-        results[word_of(result.word)].append(result)
+        results[result.word].append(result)
     tested = [
         (path, results[word_of(form)].pop(0))
         for form, paths in Takes(home.speaker_folder).paths().items()

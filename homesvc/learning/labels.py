@@ -120,6 +120,10 @@ def _trust(task: Task, after: Sequence[Task], undoes: Mapping[Goal, Goal]) -> fl
     last, goal = task.turns[-1], task.goals[-1]
     if last.word == UNDO:
         return 1
+    # While the box lingers after a command, the television can add up to another.
+    unasked = all(turn.decision != "wake" and turn.nbest for turn in task.turns)
+    if unasked and any(turn.word is None and turn.decision != "ignore" for turn in task.turns):
+        return 0.2
     for later in after:
         waited = last.seconds_until(later.turns[0])
         if later.goals and later.turns[-1].word == UNDO and waited < UNDO_SECONDS:

@@ -41,7 +41,7 @@ class Aligned:
 
 def believable(recogniser: Recogniser, sayings: Sequence[Saying]) -> Iterator[Aligned]:
     """Those that are of an enrolled word, can be read, and sound at all like their label."""
-    words = set(map(word_of, recogniser.model.words))
+    words = set(recogniser.model.words)
     for saying in sayings:
         if saying.word is None or saying.word not in words or (samples := saying.read()) is None:
             continue

@@ -16,9 +16,10 @@ from homesvc.learning.protocol import Offer
 from homesvc.learning.versions import Lineage, Versions
 from homesvc.speech.adaptation import read_foreign, to_bytes
 from homesvc.speech.encoder import encoder_folder, open_encoder
+from homesvc.speech.extending import with_new_words
 from homesvc.speech.model import Model, StaleModelError, load_model, model_path
 from homesvc.speech.recogniser import open_recogniser
-from homesvc.speech.takes import Takes, word_of
+from homesvc.speech.takes import Takes
 from homesvc.speech.training import Progress
 
 
@@ -48,6 +49,24 @@ class Models:
             summary += " It leaves out what was deleted, and follows what was corrected."
         return new.model, self._record(kind, new.model, summary)
 
+    def extend(self) -> Change | None:
+        """Make a few just-enrolled words work in seconds. `rebuild` must follow."""
+        try:
+            old = open_recogniser(self._home)
+        except ModelError:
+            return None
+        if Takes(self._folder).paths().keys() <= set(old.model.forms):
+            return None
+        names, material = self._material(())
+        if (model := with_new_words(old.encoder, old.model, material.takes)) is None:
+            return None
+        was = self._lineage(old.model)
+        arrays, takes = to_bytes(model), was.takes | names
+        self._versions.add(model.version, arrays, was.version, takes, was.turns, stopgap=True)
+        self._versions.use(model.version)
+        summary = "The new words work already, and will be heard better in a moment."
+        return Change(at=time.time(), kind="enrolled", version=model.version, summary=summary)
+
     def refresh(self) -> Change | None:
         """Rebuild a model that is unusable, or that holds what was since deleted or corrected."""
         try:
@@ -58,7 +77,8 @@ class Models:
         corrected = any(s.vouched and s.word != lineage.turns[s.id] for s in labels)
         if corrected or not self._versions.unspoilt([lineage]):
             return self.rebuild("rebuilt")[1]
-        return self.rebuild()[1] if lineage.takes != take_names(self._folder) else None
+        behind = lineage.stopgap or lineage.takes != take_names(self._folder)
+        return self.rebuild()[1] if behind else None
 
     def adapt(self) -> Change:
         old = open_recogniser(self._home)
@@ -112,7 +132,7 @@ class Models:
         self._versions.use(version)
         self._versions.sweep(version)
         summary = f"The earlier model {version} is in use again."
-        if missing := Takes(self._folder).counts().keys() - set(map(word_of, model.words)):
+        if missing := Takes(self._folder).counts().keys() - set(model.words):
             summary += f" Until it is rebuilt, it does not know: {', '.join(sorted(missing))}."
         return self._record("rolled back", model, summary)
 

@@ -26,6 +26,8 @@ class Lineage(Record):
     takes: frozenset[str]
     turns: dict[str, str | None]
     """The label that each had when it was learned."""
+    stopgap: bool = False
+    """New words were added to it in haste, and a full training must follow."""
 
 
 class Versions:
@@ -56,10 +58,16 @@ class Versions:
         replaced: str | None,
         takes: frozenset[str],
         turns: Mapping[str, str | None],
+        stopgap: bool = False,
     ) -> Lineage:
         number = max((lineage.number for lineage in self.all()), default=0) + 1
         lineage = Lineage(
-            version=version, number=number, replaced=replaced, takes=takes, turns=dict(turns)
+            version=version,
+            number=number,
+            replaced=replaced,
+            takes=takes,
+            turns=dict(turns),
+            stopgap=stopgap,
         )
         write_whole(self.folder / f"{version}.json", lineage.model_dump_json().encode())
         write_whole(self.path(version), arrays)
@@ -70,7 +78,7 @@ class Versions:
 
     def sweep(self, in_use: str | None) -> None:
         """End the oldest versions, and those that hold a deleted recording."""
-        lineages = self.all()
+        lineages = [lineage for lineage in self.all() if not lineage.stopgap]
         kept = {lineage.version for lineage in self.unspoilt(lineages)[:KEPT]} | {in_use}
         for path in self.folder.glob("*.npz"):
             if path.stem not in kept:
