@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Literal
 
@@ -60,6 +60,7 @@ class Daemon(Keeper):
         self._own_voice = OwnVoice()
         self.recogniser: Recogniser | None = None
         self._listener: Listener | None = None
+        self._waking: tuple[str, Collection[str]] | None = None
         self._listener_origin = 0.0
         self._tail = Tail()
         self._successor: tuple[Recogniser, Conversation] | None = None
@@ -272,10 +273,10 @@ class Daemon(Keeper):
 
     def _swap(self, recogniser: Recogniser | None, conversation: Conversation) -> None:
         self._successor, model = None, recogniser and recogniser.model
-        if recogniser is not self.recogniser:
-            self.recogniser, self._listener_origin = recogniser, self.t
+        waking = conversation.wake_word, conversation.menu.children[()]
+        if recogniser is not self.recogniser or waking != self._waking:
+            self.recogniser, self._waking, self._listener_origin = recogniser, waking, self.t
             listens = self._source != "heard"
-            waking = conversation.wake_word, conversation.menu.children[()]
             self._listener = recogniser.listen(*waking) if recogniser and listens else None
         self.panel.switch_to(
             conversation, model.version if model else None, model.held_out if model else ()

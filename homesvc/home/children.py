@@ -15,7 +15,7 @@ class Child:
             self._process = subprocess.Popen(
                 # -P: a stray file in the working folder must not stand in for a library.
                 [sys.executable, "-P", "-m", module, *arguments],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL if quiet else None,
                 # Ctrl-C is for the parent, which ends its children itself.

@@ -17,7 +17,8 @@ def unit(vectors: Floats) -> Floats:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
 
 
 def softmax(logits: Floats) -> Floats:

@@ -52,7 +52,7 @@ def chatter(words: Sequence[Samples], seconds: float, rng: np.random.Generator) 
     """Running speech in the person's voice that holds none of the words, as all are backwards."""
     parts: list[Samples] = []
     while sum(map(len, parts)) < seconds * RATE:
-        word = words[rng.integers(len(words))]
+        word = words[int(rng.integers(len(words)))]
         first, last = rng.uniform([0, 0.6], [0.4, 1]) * len(word)
         part = word[int(first) : int(last) + 1][::-1]
         fade = np.minimum(np.hanning(len(part)) * 50, 1).astype(np.float32)
@@ -126,7 +126,7 @@ class Room:
 
     def _cut(self, sounds: Sequence[Floats], rows: int) -> Floats:
         """A stretch of one sound, coloured at random, whose rows would sum to 1 on average."""
-        sound = sounds[self._rng.integers(len(sounds))]
+        sound = sounds[int(self._rng.integers(len(sounds)))]
         start = self._rng.integers(max(len(sound) - rows, 1))
         colour = 10 ** (0.3 * self._drift(BANDS, 20)).astype(np.float32)
         level = sound[::8].mean(axis=0) @ colour + np.float32(1e-12)

@@ -86,7 +86,7 @@ def map_means(prior: Floats, relevance: Floats, sums: Floats, counts: Floats) ->
 
 
 def state_means(seen: Statistics, prior: Statistics, centre: Floats, projection: Floats) -> Floats:
-    """(STATES, forms, dimensions). Beneath `prior`, a state is expected to be like its neighbours."""
+    """(STATES, forms, dimensions). Beneath `prior`, a state is taken to be like those near it."""
 
     def projected(frames: Statistics) -> Floats:
         return (frames.sums - frames.counts[..., None] * centre) @ projection

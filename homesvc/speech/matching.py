@@ -102,7 +102,8 @@ class WordModels:
         def by_state(values: Floats) -> Floats:
             """(states, words, ...): the sum of (frames, ...) over each state's frames."""
             sums = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
-            return sums[paths.ends] - sums[paths.starts]
+            spans: Floats = sums[paths.ends] - sums[paths.starts]
+            return spans
 
         def total(values: Floats) -> Floats:
             sums: Floats = by_state(values).sum(axis=0)

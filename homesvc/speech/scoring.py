@@ -12,7 +12,7 @@ from homesvc.speech.matching import Clue, Match, Window
 from homesvc.speech.model import Model
 
 CLARITIES, ACCEPT = (0.45, 0.7), (0.5, 0.72)
-"""The probability that a word needs, in noise and in quiet. In quiet a true word seldom has less."""
+"""The probability that a word needs, in noise and in quiet. In quiet, a true word has more."""
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,8 @@ def _build(
         others = rows[rng.choice(np.flatnonzero(~own), 6000)].astype(np.float32)
         return estimate(reduce(add, (fold.statistics for fold in some)), prior, owners, others, rng)
 
-    voices, spoken, chatter, noises = [], [], [], []
+    voices: list[Network] = []
+    spoken, chatter, noises = (list[Floats]() for _ in range(3))
     for fold in folds:
         rest = [other for other in folds if other is not fold]
         lesson = reduce(add, (other.frames for other in rest))

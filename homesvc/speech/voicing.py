@@ -13,7 +13,7 @@ _WEIGHTS = np.concatenate([np.zeros(2), np.linspace(1, 4, BANDS - 2)])
 
 
 def voiced_frames(power: Floats) -> Flags:
-    """(frames,): true in the word, and false before it, after it and in any pause that breaks it."""
+    """(frames,): true in the word, and false before it, after it and in any pause inside it."""
     frames = by_frame(levelled(power))
     floor = np.percentile(frames, 15, axis=0)
     energy = (frames - 2 * floor).clip(0) @ _WEIGHTS
