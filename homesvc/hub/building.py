@@ -109,16 +109,17 @@ def _material(
     sayings: Sequence[Saying],
     lent: dict[str, list[Item]],
 ) -> Material:
-    takes, others = defaultdict(list), defaultdict(list)
+    takes = defaultdict(list)
+    others: dict[str, dict[str, Samples]] = defaultdict(dict)
     for item in own:
         if (samples := _read(hub, person.id, item)) is not None:
             takes[item.form if item.kind == "take" else None].append(samples)
     for lender, borrowed in lent.items():
         for item in borrowed:
             if (samples := _read(hub, lender, item)) is not None:
-                others[word_of(item.form or "")].append(samples)
+                others[lender][word_of(item.form or "")] = samples
     forms = {form: takes[form] for form in sorted(filter(None, takes))}
-    return Material(forms, takes[None], person.wake_word, sayings, others)
+    return Material(forms, takes[None], person.wake_word, sayings, list(others.values()))
 
 
 def _read(hub: Hub, person: str, item: Item) -> Samples | None:

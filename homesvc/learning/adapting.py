@@ -89,7 +89,8 @@ def _learn(
     mistaken, sounds = noises(sayings)
     used = [found.example for found in chosen]
     background = [*material.background, *sounds]
-    model = train(encoder, material.takes, background, material.wake_word, progress, used=used)
+    takes, others = material.takes, material.others
+    model = train(encoder, takes, background, material.wake_word, progress, used, others)
     return Build(model, {s.id: s.word for s in [*(found.saying for found in chosen), *mistaken]})
 
 

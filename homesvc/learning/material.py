@@ -1,7 +1,7 @@
 """What a model is built from, on a box or at a hub: takes, and sayings from everyday use."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from homesvc.audio.files import read_recording
 from homesvc.audio.samples import Samples
 from homesvc.home.errors import RecordingError
 from homesvc.journal.database import reading
+from homesvc.speech.prior import Voice
 from homesvc.speech.takes import Takes, word_of
 
 LEAST_WEIGHT = 0.25
@@ -41,7 +42,7 @@ class Material:
     wake_word: str
     sayings: Sequence[Saying]
     """Newest first."""
-    others: Mapping[str, Sequence[Samples]] = field(default_factory=dict)
+    others: Sequence[Voice] = ()
     """Other people's takes of the words, for the prior."""
 
 

@@ -35,13 +35,16 @@ class Example:
         return self.samples[first * FRAME : (last + 1) * FRAME]
 
 
-def outline(encoder: Encoder, samples: Samples) -> tuple[Floats, Ints]:
-    """How the word's frames differ from its average (voiced, features), and where they are."""
+def voiced_features(encoder: Encoder, samples: Samples) -> tuple[Floats, Ints]:
+    """The features of the word in a quiet take (voiced, features), and which frames they are."""
     power = spectrum(samples)
     places = np.flatnonzero(voiced_frames(power))
-    frames = encoder.encode(power).features[places]
-    frames -= frames.mean(axis=0)
-    return unit(frames / (frames.std(axis=0) + np.float32(0.2))), places
+    return encoder.encode(power).features[places], places
+
+
+def outline(frames: Floats) -> Floats:
+    """How each of a word's frames differs from their average, which is mostly the voice."""
+    return unit((frames - frames.mean(axis=0)) / (frames.std(axis=0) + np.float32(0.2)))
 
 
 def pattern(frames: Floats, states: Ints) -> Floats:
@@ -66,7 +69,8 @@ def align_takes(encoder: Encoder, takes: Mapping[str, Sequence[Samples]]) -> lis
 
 def _align(encoder: Encoder, form: str, takes: Sequence[Samples]) -> list[Example]:
     """Cut the most typical take evenly, fit the others to it, then fit all to their mean."""
-    outlines, places = zip(*(outline(encoder, take) for take in takes), strict=True)
+    features, places = zip(*(voiced_features(encoder, take) for take in takes), strict=True)
+    outlines = list(map(outline, features))
     states = [np.arange(len(frames)) * STATES // len(frames) for frames in outlines]
     if len(takes) > 1:
         patterns = np.stack(list(map(pattern, outlines[:MOST_PATTERNS], states)), axis=1)

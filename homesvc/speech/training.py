@@ -17,6 +17,7 @@ from homesvc.speech.estimation import Statistics, estimate
 from homesvc.speech.matching import Window, WordModels
 from homesvc.speech.model import Model
 from homesvc.speech.network import Network, committee, fit_network
+from homesvc.speech.prior import Voice, learn_prior
 from homesvc.speech.rehearsal import Fold, rehearse
 from homesvc.speech.takes import word_of
 
@@ -35,14 +36,16 @@ def train(
     wake_word: str,
     progress: Progress = lambda stage, share: None,
     used: Sequence[Example] = (),
+    others: Sequence[Voice] = (),
 ) -> Model:
-    """`used` are further examples of the same words, from everyday use."""
+    """`used` are further examples of the words, from everyday use. `others` are for the prior."""
     rng = np.random.default_rng(0)
     forms = tuple(takes)
-    examples = [*align_takes(encoder, takes), *used]
+    enrolled = align_takes(encoder, takes)
+    examples = [*enrolled, *used]
     learning = partial(progress, "Learning the words")
     folds, gate = rehearse(encoder, forms, examples, background, wake_word, rng, learning)
-    prior = Statistics.empty(len(forms), encoder.width)
+    prior = learn_prior(encoder, forms, enrolled, others)
     progress("Checking the words", 0.5)
     return _build(encoder, forms, examples, folds, gate, prior, rng)
 
