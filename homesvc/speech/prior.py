@@ -18,13 +18,15 @@ Voice = Mapping[str, Samples]
 Fitted = dict[int, tuple[Floats, Ints]]
 """For some forms, the features of a take's voiced frames, and their states."""
 
-WORTH = 0.5
+WORTH = 1.0
 """The takes that all other voices together are worth to a word."""
 RESEMBLING = 0.4
 """The share of a voice's words that must be nearest to the person's own, or it is not used."""
 NEAREST = 3
 """A word that is not among so many nearest is one that the person says in a way of their own."""
 _SYNTHETIC = ("en-us", "en", "en-us+f2", "en-gb-scotland+m3", "en-029+klatt", "en-us+m2")
+_TRIES = 2
+"""If so many synthetic voices are all unlike the person's, the spelling is no guide."""
 _WORDS_A_MINUTE = 130
 
 
@@ -38,9 +40,9 @@ def learn_prior(
     centres = np.array([frames.mean(axis=0) for frames, _ in own])
 
     voices = [_fit(encoder, forms, patterns, voice) for voice in others]
-    for voice in _synthetic_voices(forms):
+    for tried, voice in enumerate(_synthetic_voices(forms), 1):
         voices.append(_fit(encoder, forms, patterns, voice))
-        if not voices[-1]:
+        if tried == _TRIES and not any(voices[-tried:]):
             break
 
     prior = Statistics.empty(len(forms), encoder.width)
