@@ -63,6 +63,9 @@ def read_foreign(content: bytes, own: Recogniser) -> Model:
             raise ValueError("it was made with another encoder")
         if (model.words, model.forms) != (own.model.words, own.model.forms):
             raise ValueError("it has other words")
+        new, old = model.word_models, own.model.word_models
+        if new.means.shape[:2] != old.means.shape[:2] or not np.array_equal(new.owners, old.owners):
+            raise ValueError("its states are not those of its words")
         if not (0 < model.window <= LONGEST_WINDOW and 0 <= model.pause <= 2 * LONGEST_WINDOW):
             raise ValueError("its window is out of range")
         # Arrays whose shapes do not fit each other fail here, and not later in the daemon.

@@ -59,7 +59,9 @@ def _synthetic_voices(forms: Sequence[str]) -> Iterator[Voice]:
     gap = silence(0.2)
     try:
         for name in _SYNTHETIC:
-            yield {form: np.hstack([gap, speak(form, name, _WORDS_A_MINUTE), gap]) for form in forms}
+            yield {
+                form: np.hstack([gap, speak(form, name, _WORDS_A_MINUTE), gap]) for form in forms
+            }
     except EquipmentError:
         return
 

@@ -21,7 +21,7 @@ SPEAKER = "speakers/example"
 
 def changed_take(word, number):
     """The person as they now are: slower than at enrolment, in a whisper, across the room."""
-    said = 0.5 * speak(word, "en+whisper", 90 + 4 * (number % 7), 22 + 2 * (number % 5))
+    said = 0.5 * speak(word, "en+whisperf", 90 + 4 * (number % 7), 22 + 2 * (number % 5))
     sound = voice.reverberate(np.concatenate([silence(0.3), said, silence(0.3)]))
     return voice.hiss(sound, number)
 

@@ -87,7 +87,9 @@ def test_a_new_word_works_without_training(recogniser):
 
 def prior_of(recogniser, sounds, others=()):
     takes = {word: [voice.take(sound)] for word, sound in zip(voice.WORDS, sounds, strict=True)}
-    return learn_prior(recogniser.encoder, voice.WORDS, align_takes(recogniser.encoder, takes), others)
+    return learn_prior(
+        recogniser.encoder, voice.WORDS, align_takes(recogniser.encoder, takes), others
+    )
 
 
 OWN_WAY = "apple river monday butter castle window pocket yellow garden thunder circle".split()  # noqa: SIM905
