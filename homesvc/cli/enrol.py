@@ -33,7 +33,7 @@ def train(home: Home, ask: Ask) -> None:
     counts = takes.counts()
     if not counts:
         raise HomesvcError("No word has been recorded yet. Run: homesvc enrol")
-    follow(ask(Train()))
+    follow(ask(Train()), tell_changes=True)
     print(f"The model is ready. Words: {len(counts)}. Takes: {sum(counts.values())}.")
     if missing := [word for word in home.menu.words if word not in counts]:
         more = ", ..." if len(missing) > MOST_WORDS_NAMED else "."
@@ -56,7 +56,7 @@ def open_or_train(home: Home) -> "Recogniser":
         return open_recogniser(home)
 
 
-def follow(answer: Answer) -> list[Change]:
+def follow(answer: Answer, tell_changes: bool = False) -> list[Change]:
     """Show progress and cautions on standard error: a bar on a terminal, or else each stage."""
     from rich import progress
     from rich.console import Console
@@ -80,4 +80,6 @@ def follow(answer: Answer) -> list[Change]:
                 stage = reply.stage
             elif isinstance(reply, Change):
                 changes.append(reply)
+                if tell_changes:
+                    print(reply.summary, file=sys.stderr)
     return changes

@@ -78,7 +78,7 @@ def _fit(encoder: Encoder, forms: Sequence[str], patterns: Floats, voice: Voice)
         if form in voice:
             frames, _ = voiced_features(encoder, voice[form])
             likeness, states = force(patterns, outline(frames))
-            ranks.append(np.count_nonzero(likeness > likeness[place]))
+            ranks.append(int((likeness > likeness[place]).sum()))
             if ranks[-1] < NEAREST:
                 fitted[place] = frames, states[place]
     return fitted if ranks.count(0) >= RESEMBLING * len(ranks) else {}

@@ -1,4 +1,4 @@
-"""Small versions of the long runs in tools/learning."""
+"""Small versions of the long runs in tools/measure."""
 
 import json
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rig import use, voice
 
-TOOLS = Path(__file__).parents[2] / "tools/learning"
+TOOLS = Path(__file__).parents[2] / "tools/measure"
 
 
 def run(tool, *arguments):

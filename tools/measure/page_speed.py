@@ -1,7 +1,4 @@
-"""Times the pages in Chromium, against a daemon whose journal holds many utterances.
-
-Usage: tools/page_speed.py [UTTERANCES]
-"""
+"""Times the pages in Chromium, against a daemon whose journal holds many utterances."""
 
 import json
 import random
@@ -9,18 +6,17 @@ import shutil
 import socket
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 import uuid
 from contextlib import closing
 from pathlib import Path
 from typing import IO
 
+from lived_in import COMMAND
 from playwright.sync_api import Page, sync_playwright
 from websockets.sync.client import connect
 
-from homesvc.home.folder import init_home, load_home
+from homesvc.home.folder import load_home
 from homesvc.journal.database import open_database
 from homesvc.web.password import set_password
 
@@ -53,7 +49,8 @@ window.loaded = drawn(() => document.querySelector("#page h1, #message h1"));
 """
 
 
-def fill_journal(root: Path, utterances: int) -> None:
+def fill_history(root: Path, utterances: int) -> None:
+    """Labelled utterances over DAYS, whose sound has gone."""
     home, lot = load_home(root), random.Random(0)
     turn = """
         INSERT INTO turns (id, dialogue, at, t, audio, word, nbest, heard_in, decision, menu,
@@ -61,16 +58,21 @@ def fill_journal(root: Path, utterances: int) -> None:
         VALUES (?, ?, ?, 0, 'none.flac', ?, ?, '', 'move', '', ?, ?, 'task', ?)
     """
     belief = json.dumps({" ".join(goal): 0.01587 for goal in list(home.menu.commands)[:20]})
+    lists = [
+        json.dumps([{"word": word, "p": lot.random() / 40} for word in home.menu.words[:40]])
+        for _ in range(100)
+    ]
+    goals = list(home.menu.commands)
     with closing(open_database(home.speaker_folder / "journal")) as journal, journal:
         done = 0
         while done < utterances:
-            goal, dialogue = lot.choice(list(home.menu.commands)), uuid.uuid4().hex
+            goal, dialogue = lot.choice(goals), uuid.uuid4().hex
             at = time.time() - DAYS * 86_400 * (1 - done / utterances)
             statement = "INSERT INTO dialogues (id, at, source, manager) VALUES (?, ?, 'heard', '')"
             journal.execute(statement, (dialogue, at))
             for meant in (home.menu.wake_word, *goal):
                 word = meant if lot.random() < 0.9 else lot.choice(home.menu.words)
-                nbest = json.dumps([{"word": w, "p": lot.random() / 40} for w in home.menu.words])
+                nbest = lot.choice(lists)
                 name, weight = uuid.uuid4().hex, float(lot.random() < 0.95)
                 journal.execute(turn, (name, dialogue, at, word, nbest, belief, meant, weight))
                 done += 1
@@ -126,35 +128,26 @@ def time_answers(name: str, words: IO[str], events: IO[str]) -> None:
     report(name, times)
 
 
-def main(utterances: int) -> None:
+def time_pages(root: Path) -> None:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        init_home(Path(folder))
-        set_password(Path(folder), PASSWORD)
-        fill_journal(Path(folder), utterances)
-        command = [str(Path(sys.executable).with_name("homesvc")), "--home", folder, "run"]
-        command += ["--heard", "-", "--json", "--port", str(port)]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as box:
-            assert box.stdin
-            assert box.stdout
-            assert box.stderr
-            next(line for line in box.stderr if "The tablet is at" in line)
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(
-                    executable_path=shutil.which("chromium")
-                ).new_page()
-                page.add_init_script(WATCH)
-                time_loads(page, f"http://localhost:{port}")
-                time_decisions(page, box.stdin, box.stdout)
-            time_answers("answer, no browser", box.stdin, box.stdout)
-            stream = socket.create_connection(("127.0.0.1", port))
-            with connect(f"ws://localhost:{port}/api/live", sock=stream, max_queue=1):
-                time_answers("answer, a stalled browser", box.stdin, box.stdout)
-                stream.close()
-            box.stdin.close()
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    set_password(root, PASSWORD)
+    command = [str(COMMAND), "--home", str(root), "run"]
+    command += ["--heard", "-", "--json", "--port", str(port)]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as box:
+        assert box.stdin
+        assert box.stdout
+        assert box.stderr
+        next(line for line in box.stderr if "The tablet is at" in line)
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.add_init_script(WATCH)
+            time_loads(page, f"http://localhost:{port}")
+            time_decisions(page, box.stdin, box.stdout)
+        time_answers("answer, no browser", box.stdin, box.stdout)
+        stream = socket.create_connection(("127.0.0.1", port))
+        with connect(f"ws://localhost:{port}/api/live", sock=stream, max_queue=1):
+            time_answers("answer, a stalled browser", box.stdin, box.stdout)
+            stream.close()
+        box.stdin.close()

@@ -39,7 +39,7 @@ print(time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss 
 def cost_of(*command: object) -> Cost:
     """Through a small process, as a child's peak memory starts from its parent's."""
     output = subprocess.check_output([sys.executable, "-Sc", _MEASURE, *map(str, command)])
-    return Cost(*(round(float(figure), 1) for figure in output.split()))
+    return Cost(*(round(float(figure), 2) for figure in output.split()))
 
 
 def noise_clips(words: Sequence[str]) -> dict[str, list[Samples]]:
