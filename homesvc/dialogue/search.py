@@ -70,10 +70,13 @@ class Search:
         plans = self._plans(screen.menu, menus, goals, belief, masses, tried) * belief
         stuck = 1 + plans.sum(axis=1).min()
 
-        costs = {Choice("act", paths.goals[goals[0]]): float(risks[goals[0]])}
-        # Running ahead of what the person has said may save a word, but it bewilders.
+        # Running ahead of what the person has said may save a word, but it bewilders, and the
+        # word that was still to come would repeat the command.
         named = paths.masses(_from_here(state)) > masses / 4
-        for option in self._options(menus, paths.goals[goals[0]], masses, named, screen):
+        likeliest, costs = paths.goals[goals[0]], dict[Choice, float]()
+        if named[paths.number[likeliest]]:
+            costs[Choice("act", likeliest)] = float(risks[goals[0]])
+        for option in self._options(menus, likeliest, masses, named, screen):
             hopeless = _hopeless(tried.get(option, 0.0))
             ahead = 1 + self._after_answer(paths.answers(option), belief, plans)
             cost = (1 - hopeless) * ahead + hopeless * stuck

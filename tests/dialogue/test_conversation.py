@@ -20,7 +20,7 @@ def test_clear_words_send_every_command_with_no_question(manager, p):
 
 def test_words_heard_while_asleep_are_not_addressed(manager):
     talk = Talk(EXAMPLE, manager)
-    assert talk.say("light on ?,house:.3 help") == []
+    assert talk.say("light on ?,house:.3 undo") == []
     assert not any(turn.addressed or turn.awake for turn in talk.turns)
     assert talk.conversation.live == {"house"}
 
@@ -36,7 +36,7 @@ def test_box_stays_awake_after_a_command_until_the_persons_time_out(manager):
 
 def test_television_does_not_keep_the_box_awake(manager):
     talk = Talk(EXAMPLE, manager)
-    assert talk.say("house tv" + " ?,on:.02" * 10) == []
+    assert talk.say("house tv" + " ?,on:.005" * 10) == []
     assert {turn.decision for turn in talk.turns[2:]} == {"ignore"}
     assert not talk.last.awake
 

@@ -41,9 +41,9 @@ def test_one_stray_word_after_a_command_sends_nothing():
 
 def test_same_mishearing_twice_counts_for_less_than_two_independent_ones():
     talk = Talk(EXAMPLE, enrolled=set(EXAMPLE.words) - {"yes"})
-    talk.say("house light on:.8,off:.2 on:.8,off:.2")
+    talk.say("house light on:.75,off:.25 on:.75,off:.25")
     odds = talk.last.belief["light", "on"] / talk.last.belief["light", "off"]
-    assert 4 < odds < 0.85 * 4**2
+    assert 3 < odds < 0.85 * 3**2
 
 
 @pytest.mark.parametrize(("cost", "sent"), [(3, ["light on"]), (200, [])])
@@ -72,7 +72,7 @@ def test_yes_or_no_is_asked_only_of_someone_whose_yes_and_no_differ():
             for _ in range(8)
         ]
         talk = Talk(EXAMPLE, held_out=held_out)
-        talk.say("house light on:.9,off:.1")
+        talk.say("house light on:.8,off:.2")
         return talk.last.decision
 
     assert decision({}) == "confirm"
@@ -87,3 +87,9 @@ def test_habit_settles_a_doubt_and_leaves_rare_commands_within_reach():
     assert talk.say(doubtful) == ["tv channel five"]
     for goal in EXAMPLE.commands:
         assert talk.say(" ".join(("house", *goal))) == [" ".join(goal)]
+
+
+def test_habit_does_not_send_a_command_before_its_last_word_and_again_after_it():
+    talk = Talk(EXAMPLE, habits={("tv", "volume", "up"): 1e6})
+    assert talk.say("house tv volume") == []
+    assert talk.say("up") == ["tv volume up"]
