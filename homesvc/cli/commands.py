@@ -60,7 +60,7 @@ def check(context: Context) -> None:
     if "manager" in home.config.model_fields_set:
         from homesvc.dialogue.manager import find_manager
 
-        find_manager(home.config.manager)
+        find_manager(home.config.manager, home.speaker_folder)
     print("\n".join(summarise(home)))
 
 

@@ -6,6 +6,7 @@ from rich.table import Column, Table
 
 from homesvc.cli.enrol import open_or_train
 from homesvc.dialogue.conversation import Conversation
+from homesvc.dialogue.manager import find_manager
 from homesvc.home.folder import Home
 from homesvc.simulation.forecast import WordAdvice, advise, forecast_command, testable_goals
 
@@ -14,9 +15,8 @@ TASKS = 40
 
 def show_forecast(home: Home, as_json: bool) -> None:
     model = open_or_train(home).model
-    conversation = Conversation(
-        home.menu, home.profile, model.words, model.held_out, home.config.manager
-    )
+    planner = find_manager(home.config.manager, home.speaker_folder)
+    conversation = Conversation(home.menu, home.profile, model.words, model.held_out, planner)
     errors = Console(stderr=True)
     goals = track(
         testable_goals(home.menu, model.held_out),

@@ -49,7 +49,7 @@ class Daemon(Keeper):
     def __init__(
         self, home: Home, source: Source, manager: str | None, emit: Callable[[Event], None]
     ) -> None:
-        find_manager(manager or home.config.manager)
+        find_manager(manager or home.config.manager, home.speaker_folder)
         super().__init__(home, Health())
         self.bad_lines = 0
         self._source = source
@@ -287,7 +287,7 @@ class Daemon(Keeper):
         # With neither a model nor another recogniser, only buttons and the switch work.
         others = enrollable_words(home.menu) if self._source == "heard" else ()
         words = model.words if model else others
-        planner = find_manager(self._manager or home.config.manager)
+        planner = find_manager(self._manager or home.config.manager, home.speaker_folder)
         held_out, habits = model.held_out if model else (), self.journal.habits()
         menu = with_built_in(home.menu)
         return Conversation(menu, home.profile, words, held_out, planner, habits)

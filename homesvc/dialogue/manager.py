@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
-from typing import Literal, NamedTuple, Protocol
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol, cast
 
 from homesvc.dialogue.evidence import Array, Vocabulary
 from homesvc.home.errors import SettingsError, did_you_mean
@@ -63,18 +64,18 @@ class Manager(Protocol):
 Planner = Callable[[Situation], Manager]
 
 
-def find_manager(name: str) -> Planner:
-    """A built-in manager, or one that a package offers as an entry point."""
+def find_manager(name: str, speaker_folder: Path | None = None) -> Planner:
+    """A built-in manager, or one that a package offers as an entry point.
+
+    The entry point is called with these arguments, as it may keep files in the speaker's folder.
+    """
     if name in _BUILT_IN:
-        point = EntryPoint(name, _BUILT_IN[name], ENTRY_POINTS)
-    else:
-        offered = entry_points(group=ENTRY_POINTS)
-        if name not in offered.names:
-            hint = did_you_mean(name, [*_BUILT_IN, *sorted(offered.names)])
-            raise SettingsError(f'There is no dialogue manager "{name}". {hint}')
-        point = offered[name]
-    planner: Planner = point.load()
-    return planner
+        return cast(Planner, EntryPoint(name, _BUILT_IN[name], ENTRY_POINTS).load())
+    offered = entry_points(group=ENTRY_POINTS)
+    if name not in offered.names:
+        hint = did_you_mean(name, [*_BUILT_IN, *sorted(offered.names)])
+        raise SettingsError(f'There is no dialogue manager "{name}". {hint}')
+    return cast(Planner, offered[name].load()(name, speaker_folder))
 
 
 def follow(menu: Menu, path: Goal, word: str) -> Choice:

@@ -2,52 +2,63 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from homesvc.dialogue.conversation import Conversation
 from homesvc.home.events import HeldOut
 from homesvc.home.menu import Menu
 from homesvc.home.profile import Profile
 from homesvc.lab.figures import Row, summarise
+from homesvc.lab.learned.catalogue import RECIPES, trained
+from homesvc.lab.learned.lesson import Lesson
 from homesvc.lab.trials import Trial
-from homesvc.lab.voices import Voice
 from homesvc.simulation.dialogues import Results
 
 EVERYONE = "all"
 
 
-def compare(
-    menu: Menu,
-    voices: Iterable[Voice],
-    users: Sequence[str],
-    managers: Sequence[str],
-    tasks: int,
-    seed: int,
-    advance: Callable[[], None] = lambda: None,
-) -> list[Row]:
-    """A row for each speaker, user and manager, and then rows for all the speakers together.
-
-    `tree` is favoured: it alone learns from the spare takes.
-    """
-    rows: list[Row] = []
-    runs: dict[tuple[str, str], list[Results]] = defaultdict(list)
-    errors = []
-    for number, voice in enumerate(voices):
-        errors.append(voice.word_error)
-        for user in users:
-            trial = Trial(menu, voice.words, voice.channel, user, tasks, 1000 * seed + number)
-            for manager in managers:
-                results = trial.run(manager, voice.held_out + voice.spare * (manager == "tree"))
-                runs[user, manager].append(results)
-                rows.append(_row(voice.name, voice.word_error, user, manager, results))
-                advance()
-    error = sum(errors) / len(errors)
-    return rows + [_row(EVERYONE, error, *key, Results.pooled(run)) for key, run in runs.items()]
+class Run(NamedTuple):
+    speaker: str
+    user: str
+    manager: str
+    word_error: float
+    training_seconds: float
+    results: Results
 
 
-def _row(speaker: str, word_error: float, user: str, manager: str, results: Results) -> Row:
-    names = {"speaker": speaker, "user": user, "manager": manager}
-    return {**names, "word_error": 100 * word_error, **summarise(results)}
+def try_manager(lesson: Lesson, users: Sequence[str], manager: str, tasks: int) -> list[Run]:
+    """`goal` knows only the enrolled takes. `tree` and the learned managers have the spare too."""
+    voice, started = lesson.voice, time.process_time()
+    planner = trained(manager, lesson) if manager in RECIPES else manager
+    seconds = time.process_time() - started
+    known = voice.known if manager == "tree" else voice.held_out
+    runs = []
+    for user in users:
+        trial = Trial(lesson.menu, voice.words, voice.channel, user, tasks, lesson.seed)
+        results = trial.run(planner, known)
+        runs.append(Run(voice.name, user, manager, voice.word_error, seconds, results))
+    return runs
+
+
+def tabulate(runs: Sequence[Run]) -> list[Row]:
+    """A row for each speaker, user and manager, and then rows for all the speakers together."""
+    groups: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        groups[run.user][run.manager].append(run)
+    pooled = [_row(EVERYONE, some) for managers in groups.values() for some in managers.values()]
+    return [_row(run.speaker, [run]) for run in runs] + pooled
+
+
+def _row(speaker: str, runs: Sequence[Run]) -> Row:
+    return {
+        "speaker": speaker,
+        "user": runs[0].user,
+        "manager": runs[0].manager,
+        "word_error": 100 * sum(run.word_error for run in runs) / len(runs),
+        **summarise(Results.pooled([run.results for run in runs])),
+        "training_s": max(run.training_seconds for run in runs),
+    }
 
 
 def headlines(rows: Sequence[Row], user: str) -> Iterator[tuple[str, float | None]]:

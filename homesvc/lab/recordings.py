@@ -2,12 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
+from homesvc.audio.samples import Samples
 from homesvc.home.errors import RecordingError
 from homesvc.home.events import HeldOut, Recognition, Record
 from homesvc.home.files import write_whole
@@ -15,6 +18,7 @@ from homesvc.home.menu import Menu
 from homesvc.home.words import STEERING
 from homesvc.speech import importing
 from homesvc.speech.importing import find_recordings, read_take
+from homesvc.speech.spectrum import spectrum
 from homesvc.speech.takes import BACKGROUND
 
 if TYPE_CHECKING:
@@ -26,12 +30,13 @@ _MOST_ENROLLED = 3
 class Lists(Record):
     """How one speaker was heard by one model."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     held_out: tuple[HeldOut, ...]
     """The enrolled takes, cross-validated: all that the box itself would know."""
     spare: tuple[HeldOut, ...]
     """Further takes, for the baselines' observation models."""
     test: tuple[tuple[str, Recognition], ...]
+    voiceprint: tuple[float, ...]
 
     @property
     def words(self) -> frozenset[str]:
@@ -82,11 +87,19 @@ def find_speaker(folder: Path, menu: Menu, background: Path | None = None) -> Sp
     return Speaker(folder, {word: usable[source] for word, source in labels.items()}, sounds)
 
 
+def voiceprint(encoder: "Encoder", takes: Iterable[Samples]) -> tuple[float, ...]:
+    """The encoder's features, pooled over the loud frames. It stands for a mean i-vector."""
+    windows = (encoder.encode(spectrum(take)) for take in takes)
+    means = [np.average(w.features, axis=0, weights=w.energy + 1e-9) for w in windows]
+    return tuple(np.mean(means, axis=0).tolist())
+
+
 class Listener:
     """Trains the box's own recogniser, and keeps the lists so that a second run is quick."""
 
-    def __init__(self, encoder: str, wake_word: str, cache: Path) -> None:
+    def __init__(self, encoder: str, wake_word: str, cache: Path, encoder_folder: Path) -> None:
         self._source, self._wake_word, self._cache = encoder, wake_word, cache
+        self._encoder_folder = encoder_folder
 
     def lists(self, speaker: Speaker, enrolled: int) -> Lists:
         """With up to `enrolled` takes of each word."""
@@ -101,7 +114,7 @@ class Listener:
     def _encoder(self) -> "Encoder":
         from homesvc.speech.encoder import open_encoder
 
-        return open_encoder(self._source, self._cache / "encoder")
+        return open_encoder(self._source, self._encoder_folder)
 
     def _recognise(self, speaker: Speaker, enrolled: int) -> Lists:
         from homesvc.speech.recogniser import Recogniser
@@ -124,11 +137,13 @@ class Listener:
             ]
 
         spare = tuple(HeldOut(word=word, nbest=heard.nbest) for word, heard in hear(1))
-        return Lists(held_out=model.held_out, spare=spare, test=tuple(hear(2)))
+        pooled = voiceprint(self._encoder, (first for first, *_ in takes.values()))
+        return Lists(held_out=model.held_out, spare=spare, test=tuple(hear(2)), voiceprint=pooled)
 
     def _fingerprint(self, speaker: Speaker, enrolled: int) -> str:
         """Of the recordings and of the recogniser's code, so that no stale list is ever used."""
-        digest = hashlib.sha256(f"{self._source} {self._wake_word} {enrolled}".encode())
+        layout = Lists.model_fields["format"].default
+        digest = hashlib.sha256(f"{layout} {self._source} {self._wake_word} {enrolled}".encode())
         code = sorted(Path(importing.__file__).parent.glob("*.py"))
         for name, paths in [*speaker.takes.items(), ("", speaker.background), ("", code)]:
             digest.update(name.encode())

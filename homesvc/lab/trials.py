@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from homesvc.dialogue.conversation import Conversation
-from homesvc.dialogue.manager import Planner, find_manager
+from homesvc.dialogue.manager import Planner
 from homesvc.dialogue.threshold import ThresholdManager
 from homesvc.dialogue.tree import TreeManager
 from homesvc.home.events import HeldOut
@@ -15,7 +15,7 @@ from homesvc.simulation.channels import Channel
 from homesvc.simulation.dialogues import Results, simulate
 from homesvc.simulation.users import USERS
 
-_GRIDS: dict[str, list[Planner]] = {
+_GRIDS: dict[str | Planner, Sequence[str | Planner]] = {
     "threshold": [
         partial(ThresholdManager, threshold=threshold)
         for threshold in (0, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
@@ -38,7 +38,7 @@ class Trial:
     tasks: int
     seed: int
 
-    def run(self, manager: str, held_out: Sequence[HeldOut]) -> Results:
+    def run(self, manager: str | Planner, held_out: Sequence[HeldOut]) -> Results:
         """A baseline is tried with each of its settings, and scores its best reward."""
         words, profile = frozenset(self.words), Profile(wake_word=self.menu.wake_word)
         goals = [goal for goal in self.menu.commands if words.issuperset(goal)]
@@ -51,6 +51,6 @@ class Trial:
                 self.tasks,
                 self.seed,
             )
-            for planner in _GRIDS.get(manager) or [find_manager(manager)]
+            for planner in _GRIDS.get(manager) or [manager]
         )
         return max(runs, key=lambda results: results.reward.mean())

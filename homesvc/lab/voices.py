@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -30,18 +31,28 @@ class Voice:
     held_out: tuple[HeldOut, ...]
     spare: tuple[HeldOut, ...]
     word_error: float
+    voiceprint: tuple[float, ...] = ()
+    test: tuple[HeldOut, ...] = ()
+    """The lists behind the channel, if it has any."""
+
+    @property
+    def known(self) -> tuple[HeldOut, ...]:
+        """All the lists that a learned manager may train on."""
+        return self.held_out + self.spare
 
 
 def recorded_voice(name: str, lists: Lists, kind: ChannelName = "sampled") -> Voice:
-    channel: Channel = SampledChannel(lists.test)
-    if kind == "generative":
-        channel = GenerativeChannel([HeldOut(word=w, nbest=heard.nbest) for w, heard in lists.test])
-    return Voice(name, lists.words, channel, lists.held_out, lists.spare, lists.word_error)
+    test = tuple(HeldOut(word=word, nbest=heard.nbest) for word, heard in lists.test)
+    channel: Channel = (
+        GenerativeChannel(test) if kind == "generative" else SampledChannel(lists.test)
+    )
+    known = lists.held_out, lists.spare
+    return Voice(name, lists.words, channel, *known, lists.word_error, lists.voiceprint, test)
 
 
 def imagined_voice(menu: Menu, language: str, word_error: float, seed: int) -> Voice:
     """From the words' pronunciations alone, with three takes enrolled and two to spare."""
-    apart = distances([_pronounce(word, language) for word in menu.words])
+    apart = distances([pronounce(word, language) for word in menu.words])
     channel, rng = ArticulatoryChannel(menu.words, apart, word_error), np.random.default_rng(seed)
     held_out, spare = (
         tuple(
@@ -52,7 +63,8 @@ def imagined_voice(menu: Menu, language: str, word_error: float, seed: int) -> V
     return Voice("articulatory", menu.words, channel, held_out, spare, word_error)
 
 
-def _pronounce(word: str, language: str) -> str:
+@cache
+def pronounce(word: str, language: str) -> str:
     command = ["espeak-ng", "-q", "--ipa", "--stdin", "-b1", f"-v{language}"]
     try:
         return subprocess.check_output(command, input=word, encoding="utf-8", timeout=5)

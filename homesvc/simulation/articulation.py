@@ -35,19 +35,33 @@ _FEATURES: dict[str, tuple[float, str]] = {
 }
 _GAP = 0.8
 _GAP_AT_EDGE = 0.5
+_LETTERS = sorted({letter for _, letters in _FEATURES.values() for letter in letters})
+_HAS = np.array([[letter in ipa for _, ipa in _FEATURES.values()] for letter in _LETTERS])
 
 
 def distances(pronunciations: Sequence[str]) -> Array:
-    """(said, heard), from words in IPA. Marks of stress and length are passed over."""
-    letters = sorted({letter for _, letters in _FEATURES.values() for letter in letters})
-    has = np.array([[letter in ipa for _, ipa in _FEATURES.values()] for letter in letters])
+    """(said, heard), from words in IPA."""
     weights = np.array([weight for weight, _ in _FEATURES.values()])
     # Equation 6.28 counts only the features that are lost, which would make "p" to "b" free. Here
     # one that is gained counts half.
-    lost = (has[:, None] & ~has) @ weights
-    swap = (lost + lost.T / 2) / ((has[:, None] | has) @ weights)
-    words = [[letters.index(x) for x in word if x in letters] for word in pronunciations]
+    lost = (_HAS[:, None] & ~_HAS) @ weights
+    swap = (lost + lost.T / 2) / ((_HAS[:, None] | _HAS) @ weights)
+    words = [_phonemes(word) for word in pronunciations]
     return np.array([[_align(said, heard, swap) for heard in words] for said in words])
+
+
+def phone_features(pronunciations: Sequence[str], length: int) -> Array:
+    """(words, length, features): each word's first phonemes, and zeros after its end."""
+    table = np.zeros((len(pronunciations), length, len(_FEATURES)))
+    for row, word in zip(table, pronunciations, strict=True):
+        phonemes = _phonemes(word)[:length]
+        row[: len(phonemes)] = _HAS[phonemes]
+    return table
+
+
+def _phonemes(pronunciation: str) -> list[int]:
+    """Marks of stress and length are passed over."""
+    return [_LETTERS.index(letter) for letter in pronunciation if letter in _LETTERS]
 
 
 def _align(said: list[int], heard: list[int], swap: Array) -> float:

@@ -1,8 +1,10 @@
 """Runs simulated tasks through a conversation, and scores them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from homesvc.dialogue.evidence import Array
 from homesvc.dialogue.manager import Screen
 from homesvc.home.words import YES, Goal
 from homesvc.simulation.channels import Channel
-from homesvc.simulation.users import TreeUser
+from homesvc.simulation.users import UserKind
 
 MOST_WORDS = 30
 SUCCESS = 20
@@ -41,34 +43,46 @@ class Results:
         return cls(*map(np.concatenate, columns))
 
 
-def simulate(
-    conversation: Conversation,
-    make_user: Callable[[Sequence[Goal], np.random.Generator], TreeUser],
-    channel: Channel,
-    goals: Sequence[Goal],
-    tasks: int,
-    seed: int,
-) -> Results:
+class Task(NamedTuple):
+    goal: Goal
+    success: bool
+    seconds: list[float]
+    """For each word said, the time that the decision took."""
+
+
+def run_tasks(
+    conversation: Conversation, kind: UserKind, channel: Channel, goals: Sequence[Goal], seed: int
+) -> Iterator[Task]:
     """Each task starts awake and ends at the first command sent. Nothing times out.
 
     A task has random numbers of its own, so that with one seed every manager meets the same goals.
     """
     rng = np.random.default_rng(seed)
-    user = make_user(goals, rng)
-    rows: list[tuple[bool, int, int]] = []
-    seconds: list[float] = []
-    for task in range(tasks):
+    user = kind(goals, rng)
+    for task in count():
         rng.bit_generator.state = np.random.PCG64([seed, task]).state
         user.start()
-        turn, said = conversation.press(conversation.wake_word, 0.0), 0
-        while not turn.send and said < MOST_WORDS:
+        turn, seconds = conversation.press(conversation.wake_word, 0.0), list[float]()
+        while not turn.send and len(seconds) < MOST_WORDS:
             word = YES if turn.gathered else user.say(Screen(turn.menu, turn.confirm))
             if word is None:
                 break
             recognition = channel.hear(word, rng)
             started = time.thread_time()
-            turn, said = conversation.hear(recognition, 0.0), said + 1
+            turn = conversation.hear(recognition, 0.0)
             seconds.append(time.thread_time() - started)
-        rows.append((turn.send == (user.goal,), said, len(user.goal)))
+        yield Task(user.goal, turn.send == (user.goal,), seconds)
+
+
+def simulate(
+    conversation: Conversation,
+    kind: UserKind,
+    channel: Channel,
+    goals: Sequence[Goal],
+    tasks: int,
+    seed: int,
+) -> Results:
+    done = list(islice(run_tasks(conversation, kind, channel, goals, seed), tasks))
+    rows = [(task.success, len(task.seconds), len(task.goal)) for task in done]
     success, words, fewest = np.array(rows, dtype=float).T
-    return Results(success, words, fewest, np.array(seconds))
+    return Results(success, words, fewest, np.concatenate([task.seconds for task in done]))

@@ -157,7 +157,9 @@ class AgendaUser(TreeUser):
         return self._agenda.pop()
 
 
-USERS: dict[str, Callable[[Sequence[Goal], np.random.Generator], TreeUser]] = {
+UserKind = Callable[[Sequence[Goal], np.random.Generator], TreeUser]
+
+USERS: dict[str, UserKind] = {
     "cooperative": TreeUser,
     "intermediate": partial(TreeUser, expertise=INTERMEDIATE),
     "novice": partial(TreeUser, expertise=NOVICE),

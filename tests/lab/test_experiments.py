@@ -7,8 +7,10 @@ from rig import voice
 from rig.box import homesvc, objects
 
 from homesvc.home.errors import RecordingError
-from homesvc.lab import adaptation, comparison
+from homesvc.lab import comparison
+from homesvc.lab.learned.lesson import Lesson
 from homesvc.lab.recordings import find_speaker
+from homesvc.lab.studies import adaptation
 from homesvc.lab.voices import imagined_voice
 
 
@@ -41,8 +43,9 @@ def test_other_words_stand_in_for_the_menus_and_too_few_are_refused(tmp_path):
 
 
 def test_goal_fails_less_often_than_the_tuned_threshold():
-    voices = [imagined_voice(EXAMPLE, "en", 0.4, seed=0)]
-    rows = comparison.compare(EXAMPLE, voices, ["cooperative"], ["goal", "threshold"], 120, seed=0)
+    lesson = Lesson(EXAMPLE, imagined_voice(EXAMPLE, "en", 0.4, seed=0))
+    runs = (comparison.try_manager(lesson, ["cooperative"], m, 120) for m in ("goal", "threshold"))
+    rows = comparison.tabulate([run for (run,) in runs])
     assert dict(comparison.headlines(rows, "cooperative"))["Failed tasks, over threshold's"] < 0.5
 
 
