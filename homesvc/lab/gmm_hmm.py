@@ -57,9 +57,10 @@ class WordModel:
         edges = torch.tensor(np.diag(stays) + np.diag(1 - stays[:-1], 1))
         first, last = torch.eye(len(stays), dtype=torch.float64)[[0, -1]]
         ends = last * (1 - stays[-1])
-        self._hmm = DenseHMM(check_data=False, max_iter=_ROUNDS, tol=1e-3)
-        self._hmm.add_distributions(states)
-        self._hmm.edges, self._hmm.starts, self._hmm.ends = edges.log(), first.log(), ends.log()
+        # In single precision, a take of another word underflows on its way to the last state.
+        self._hmm = DenseHMM(
+            states, edges, first, ends, max_iter=_ROUNDS, check_data=False
+        ).double()
 
     @classmethod
     def trained(cls, takes: Sequence[Array]) -> "WordModel":

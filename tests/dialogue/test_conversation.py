@@ -22,7 +22,7 @@ def test_words_heard_while_asleep_are_not_addressed(manager):
     talk = Talk(EXAMPLE, manager)
     assert talk.say("light on ?,house:.3 undo") == []
     assert not any(turn.addressed or turn.awake for turn in talk.turns)
-    assert talk.conversation.live == {"house"}
+    assert talk.conversation.live == {"house", "help"}
 
 
 def test_box_stays_awake_after_a_command_until_the_persons_time_out(manager):

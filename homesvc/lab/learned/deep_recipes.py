@@ -11,7 +11,7 @@ from homesvc.lab.learned.rules import FocusTracker, Rule
 from homesvc.lab.learned.slot_recipes import depth_of, gatherer, slot_tracking
 from homesvc.lab.learned.weights import restore, seeded, to_arrays
 
-_DEMONSTRATIONS, _DIALOGUES = 500, 4000
+_DEMONSTRATIONS, _DIALOGUES = 500, 3000
 
 
 def train(name: str, lesson: Lesson) -> Arrays:

@@ -13,7 +13,7 @@ from homesvc.lab.learned.reinforcement import Episode
 
 _LENGTH_SCALE = 0.5**0.5
 _DISCOUNT = 1.0
-_EXPLORATION = 0.3
+_EXPLORATION = 0.2
 _TRANSFERRED = 1000
 
 

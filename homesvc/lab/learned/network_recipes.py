@@ -24,10 +24,10 @@ from homesvc.lab.learned.slots import Slots, values_of
 from homesvc.lab.learned.weights import restore, seeded, to_arrays
 
 SMALL, LARGE = (25, 75), (75, 150)
-_CORPUS = 4000
-_STEPS = {"lstm": 1000, "general": 400}
+_CORPUS = 3000
+_STEPS = {"lstm": 400, "general": 300}
 _DESIGNS: dict[str, Arrays] = {
-    "lstm": {"sizes": SMALL, "dropout": 0.1},
+    "lstm": {"sizes": SMALL, "dropout": 0.0},
     "general": {"extras": ["accuracy"], "dropout": 0.0},
 }
 

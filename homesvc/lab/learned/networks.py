@@ -25,6 +25,8 @@ EXTRAS = ("accuracy", "heard-phones", "value-phones")
 _PHONES = 8
 _BATCH, _LONGEST = 32, 10
 _CHECKS = 10
+_DIRECT = 5.0
+"""Lets the running sum learn faster than the filters."""
 
 
 class Network(nn.Module):
@@ -52,22 +54,30 @@ class _Filter(nn.Module):
 
 
 class SlotNetwork(Network):
-    """A filter for each slot, which sees the whole turn and the speaker's traits (section 5.2)."""
+    """A filter for each slot, which sees the whole turn and the speaker's traits (section 5.2).
+
+    The filters correct a running sum of each value's own clues. Without that sum they would learn
+    the few takes by heart sooner than learn to count.
+    """
 
     def __init__(self, slots: Slots, traits: int, sizes: Sequence[int], dropout: float) -> None:
         super().__init__()
         width = len(slots.values) * len(Clue) + traits
         counts = np.bincount(slots.slot).tolist()
         self.filters = nn.ModuleList(_Filter(width, sizes, count, dropout) for count in counts)
+        self.direct = nn.Parameter(torch.zeros(len(Clue)))
+        self._clues = len(slots.values) * len(Clue)
 
     def inputs(self, clues: Array, evidence: Array, traits: Array) -> Array:
         return np.append(clues, traits)
 
     def forward(self, inputs: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
-        memory = memory or [None] * len(self.filters)
-        outputs = [each(inputs, past) for each, past in zip(self.filters, memory, strict=True)]
-        scores, memory = zip(*outputs, strict=True)
-        return torch.cat(scores, dim=2), memory
+        before, *pasts = memory or [0, *[None] * len(self.filters)]
+        clues = inputs[..., : self._clues].unflatten(2, (-1, len(Clue)))
+        sums = before + _DIRECT * (clues @ self.direct).cumsum(dim=1)
+        outputs = [each(inputs, past) for each, past in zip(self.filters, pasts, strict=True)]
+        scores, pasts = map(list, zip(*outputs, strict=True))
+        return sums + torch.cat(scores, dim=2), [sums[:, -1:], *pasts]
 
 
 class GeneralNetwork(Network):

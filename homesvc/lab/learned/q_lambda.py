@@ -8,22 +8,23 @@ import numpy as np
 from homesvc.dialogue.evidence import Array, Indices
 from homesvc.lab.learned.manager import Flags, Policy, best_allowed
 from homesvc.lab.learned.reinforcement import Episode
-from homesvc.lab.learned.slots import ASKED, INITIATIVE, Part, part
+from homesvc.lab.learned.slots import INITIATIVE, TURNS, Part, part
 from homesvc.simulation.dialogues import SUCCESS
 
 Factors = tuple[int, ...]
 
-_LEVELS = (1e-9, 0.3, 0.6, 0.8, 0.92, 0.98)
+_LEVELS = (1e-9, 0.3, 0.6, 0.85, 0.98)
 """These include the chances at which an action becomes allowed."""
 _EXPERT = 0.15
+_LONG = 0.55
 _LAMBDA = 0.9
-_WARM, _COOL = 2.0, 0.3
+_WARM, _COOL = 1.0, 0.1
 
 
 def slot_factors(features: Array) -> Factors:
-    """Each slot's confidence level, whether a question was just answered, and the expertise."""
+    """Each slot's confidence level, whether the dialogue has grown long, and the expertise."""
     levels = np.searchsorted(_LEVELS, part(features, Part.CHANCE), side="right").tolist()
-    return *levels, int(features[ASKED]), int(features[INITIATIVE] > _EXPERT)
+    return *levels, int(features[TURNS] > _LONG), int(features[INITIATIVE] > _EXPERT)
 
 
 def tabled(states: Indices, values: Array, factor: Callable[[Array], Factors]) -> Policy:

@@ -36,7 +36,7 @@ class EvidenceTracker:
         return np.asarray(np.log(self._belief + rest))
 
     def _update(self, belief: Array, said: Array) -> Array:
-        return belief + said - belief * said
+        return np.asarray(1 - (1 - belief) * (1 - said))
 
     def _totals(self, values: Array) -> Array:
         return np.asarray(np.bincount(self._slot, values), float)[self._slot]
@@ -53,9 +53,9 @@ class FocusTracker(EvidenceTracker):
 class Rule:
     """Ask, confirm, act (Casanueva 2017, section 5.1.2), with a bar of its own for menus."""
 
-    confirm: float = 0.5
+    confirm: float = 0.4
     """Below this chance, the first doubtful slot is asked for. Above it, it is confirmed."""
-    move: float = 0.5
+    move: float = 0.4
     act: float = 0.8
 
     def __call__(self, features: Array, allowed: Flags) -> tuple[int, float]:
@@ -74,5 +74,5 @@ def tune_rule(practice: Callable[[], Practice], tracking: Tracking, dialogues: i
         done = practice().dialogues(tracking, rule, dialogues)
         return sum(SUCCESS * dialogue.success - dialogue.words for dialogue in done)
 
-    grid = product((0.3, 0.5), (0.4, 0.6), (0.7, 0.85, 0.95))
+    grid = product((0.3, 0.6), (0.35, 0.6), (0.7, 0.85, 0.93))
     return max((Rule(*bars) for bars in grid), key=reward)

@@ -14,7 +14,7 @@ from homesvc.lab.learned.rules import EvidenceTracker, FocusTracker, Rule, tune_
 from homesvc.lab.learned.slots import Slots, SlotState, SlotTracker, Value, values_of
 
 TRACKERS = {"evidence": EvidenceTracker, "focus": FocusTracker}
-_TUNING, _Q_DIALOGUES = 300, 10_000
+_TUNING, _Q_DIALOGUES = 200, 8000
 
 
 def slot_tracking(
