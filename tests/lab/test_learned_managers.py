@@ -19,6 +19,7 @@ from homesvc.lab.learned.journalled import read_tasks
 from homesvc.lab.learned.lesson import Lesson
 from homesvc.lab.voices import imagined_voice
 
+SPEAKER = "speakers/example"
 each_manager = pytest.mark.parametrize("name", RECIPES)
 
 
@@ -99,6 +100,18 @@ def test_untrained_damaged_and_newer_files_are_named(tmp_path):
             find_manager("dtc", tmp_path)
 
 
+def test_a_journalled_task_has_failed_if_it_was_undone_cancelled_or_dropped(home):
+    (home / "devices/fan.toml").write_text(
+        '[commands]\non = { topic = "fan", payload = "1", undo = "off" }\n'
+        'off = { topic = "fan", payload = "0" }\n'
+    )
+    words = heard("house fan on undo tv volume cancel light on house tv")
+    assert homesvc("--home", home, "run", "--heard", "-", stdin=words).returncode == 0
+    tasks = [(task.exchanges[-1].choice.path, task.success) for task in read_tasks(home / SPEAKER)]
+    failed = [(path, False) for path in (("fan", "on"), ("tv", "volume"), ("tv",))]
+    assert tasks == [*failed[:2], (("light", "on"), True), failed[2]]
+
+
 def test_a2cer_trains_from_two_more_takes_and_the_journal_and_runs_the_home(
     enrolled_home, tmp_path
 ):
@@ -108,9 +121,6 @@ def test_a2cer_trains_from_two_more_takes_and_the_journal_and_runs_the_home(
         return [event["goal"] for event in events if event["event"] == "action"]
 
     run("house light on tv volume down house tv")
-    tasks = read_tasks(enrolled_home / "speakers/example")
-    assert [(len(task.exchanges), task.success) for task in tasks] == [(2, 1), (3, 1), (1, 0)]
-
     folder = voice.write_takes(tmp_path / "takes", takes=5)
     train = ("lab", "train", "a2cer", "--from", folder, "--journal", "--effort", 0.02)
     result = homesvc("--home", enrolled_home, *train)

@@ -62,7 +62,9 @@ def _tasks(turns: Iterable[Item], undone: set[str]) -> Iterator[Logged]:
                 exchanges.append(Exchange(nbest, screen, Choice("act", _path(action["goal"]))))
                 yield Logged(exchanges, turn.id not in undone)
         spoken &= bool(nbest) and turn.decision != "gather"
-        if turn.decision in ("act", "wake"):
+        if turn.decision == "cancel" and exchanges and spoken:
+            yield Logged(exchanges, success=False)
+        if turn.decision in ("act", "wake", "cancel"):
             exchanges, spoken = [], True
         screen = after
     if exchanges and spoken:

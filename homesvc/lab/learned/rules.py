@@ -16,7 +16,7 @@ _DOUBT = 1e-3
 
 
 class EvidenceTracker:
-    """The chance that a value was said at least once, and not denied (Wang and Lemon, 2013)."""
+    """The chance that a value was said at least once, and not denied (Casanueva, 5.1.2)."""
 
     def __init__(self, slots: Slots) -> None:
         self._slot = slots.slot
@@ -43,7 +43,7 @@ class EvidenceTracker:
 
 
 class FocusTracker(EvidenceTracker):
-    """New evidence pushes the old aside (Henderson, Thomson and Williams, 2014)."""
+    """New evidence pushes the old aside: the focus baseline of Malviya 2022, chapter 3."""
 
     def _update(self, belief: Array, said: Array) -> Array:
         return said + np.maximum(0, 1 - self._totals(said)) * belief
