@@ -172,5 +172,6 @@ def _offer(
     if state:
         lines += ["", *state_lines(state)]
     text = "\n".join([*lines, ""])
+    text.encode()  # JSON can hold half a character, which no file can.
     parse_settings(Device, text, name)
     return Offer(name, source, topic, text)

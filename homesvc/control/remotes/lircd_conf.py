@@ -77,6 +77,9 @@ def _keys(
             numbers = tuple(_number(value, 24 if raw else 64) for value in values)
             if raw:
                 numbers = numbers[: len(numbers) - 1 | 1]
+            else:
+                # lircd drops excess bits too, but 0.10 crashes on those of a key's second code.
+                numbers = tuple(number % (1 << int(dict(timing)["bits"])) for number in numbers)
             if not numbers or (not all(numbers) if raw else len(numbers) > 50):
                 raise ValueError("its code is not a signal")
             keys.append(Key(label, Code(timing, numbers, raw)))
@@ -99,7 +102,7 @@ def _timing(settings: dict[str, list[str]], raw: bool) -> Timing:
     if not raw and not (any(numbers.get("one", ())) and any(numbers.get("zero", ()))):
         raise ValueError("its remote has no timings, as it was written for one special receiver")
     width = sum(numbers.get(name, [0])[0] for name in ("bits", "pre_data_bits", "post_data_bits"))
-    if not raw and not 0 < width <= 192:
+    if not raw and not (0 < numbers.get("bits", [0])[0] <= 64 and width <= 192):
         raise ValueError("its remote has an impossible number of bits")
     repeats = min(numbers.get("min_repeat", [0])[0], MAX_REPEATS)
     if is_sony_header(*numbers.get("header", (0, 0))) and width in (12, 15, 20):
