@@ -170,7 +170,7 @@ def test_a_bad_file_is_refused_with_its_cause(content, complaint):
 def test_a_code_with_too_many_bits_does_not_crash_lircd(home, short_folder):
     with Lircd(short_folder / "lircd", home) as lircd:
         append(home / "config.toml", lircd.settings)
-        content = LIRCD_CONF.replace("0x708F", "0x708F 0x1708F").encode()
+        content = LIRCD_CONF.replace("0x708F", "0x1708F 0x1708F").encode()
         import_remote(load_home(home), content, "box.conf")
         assert "key_sleep" in Infrared(lircd.socket, Health()).keys("box")
 

@@ -78,7 +78,7 @@ def _keys(
             if raw:
                 numbers = numbers[: len(numbers) - 1 | 1]
             else:
-                # lircd drops excess bits too, but 0.10 crashes on those of a key's second code.
+                # lircd drops excess bits too, but 0.10 crashes on them in a key with two codes.
                 numbers = tuple(number % (1 << int(dict(timing)["bits"])) for number in numbers)
             if not numbers or (not all(numbers) if raw else len(numbers) > 50):
                 raise ValueError("its code is not a signal")
