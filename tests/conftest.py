@@ -12,6 +12,7 @@ from hypothesis import settings
 from rig import voice
 from rig.box import homesvc
 from rig.servers import Bystander, Lircd, Mosquitto, Pulse
+from rig.shared import made_once
 
 from homesvc.home.folder import init_home
 
@@ -30,12 +31,13 @@ def home(tmp_path):
 
 @pytest.fixture(scope="session")
 def first_enrolled_home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("enrolled")
-    init_home(folder / "home")
-    voice.write(voice.write_takes(folder / "takes") / "_background/talk.wav", voice.talk())
-    result = homesvc("--home", folder / "home", "enrol", "--from", folder / "takes")
-    assert result.returncode == 0, result.stderr
-    return folder / "home"
+    def enrol(folder):
+        init_home(folder / "home")
+        voice.write(voice.write_takes(folder / "takes") / "_background/talk.wav", voice.talk())
+        result = homesvc("--home", folder / "home", "enrol", "--from", folder / "takes")
+        assert result.returncode == 0, result.stderr
+
+    return made_once(tmp_path_factory, "enrolled", enrol) / "home"
 
 
 @pytest.fixture

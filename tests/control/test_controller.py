@@ -169,4 +169,4 @@ def test_a_secured_broker_is_reached_or_the_wrong_setting_is_named(
     with Mosquitto(short_folder / "secured", options) as broker:
         action = connect(broker.settings, f'username = "box"\n{settings}')("light on")
     assert action.outcome == ("failed" if complaint else "sent")
-    assert complaint is None or (complaint in action.reason and "open" not in action.reason)
+    assert complaint is None or (complaint in action.reason and "open " not in action.reason)

@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import contextmanager
-from functools import cache
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from homesvc.journal.journal import Entry, Journal
 from homesvc.speech.model import load_model
 from rig import voice
 from rig.box import homesvc
+from rig.shared import made_once
 
 WORDS = ["house", "light", "on", "off"]
 SPEAKER = "speakers/example"
@@ -26,19 +27,18 @@ def changed_take(word, number):
     return voice.hiss(sound, number)
 
 
-@cache
 def _enrol(folder, encoder):
     init_home(folder / "home")
     shutil.copytree(encoder, folder / "home/encoder")
     takes = voice.write_takes(folder / "takes", WORDS, takes=1)
     voice.write(takes / "_background/talk.wav", voice.talk())
     assert homesvc("--home", folder / "home", "enrol", "--from", takes).returncode == 0
-    return folder / "home"
 
 
 def small_home(tmp_path_factory, first_enrolled_home):
     """Built once. It knows one take of each of WORDS, and must be copied before it is changed."""
-    return _enrol(tmp_path_factory.getbasetemp() / "small", first_enrolled_home / "encoder")
+    enrol = partial(_enrol, encoder=first_enrolled_home / "encoder")
+    return made_once(tmp_path_factory, "small", enrol) / "home"
 
 
 @contextmanager
