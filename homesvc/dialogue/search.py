@@ -27,6 +27,7 @@ _ANSWERS = 24
 _RIVALRY_TO_MOVE = 0.2
 _RIVALRY_TO_SEND = 3.0
 _RIVALRY_OF_YES = 0.5
+_RIVALRY_TO_MEND, _MOST_EFFORT = 1.0, 2.0
 
 _HOPELESS = 0.25
 """The chance that a screen's answer cannot be made out today, however often it is said."""
@@ -45,7 +46,9 @@ class Search:
     def __init__(self, situation: Situation, paths: Paths, hearing: Hearing) -> None:
         self._paths, self._hearing = paths, hearing
         self._can_confirm = situation.enrolled.issuperset((YES, NO))
-        self._costs = np.array([situation.menu.costs[goal] for goal in paths.goals])
+        # A wrong command is put right with further words, which take an unclear voice more tries.
+        effort = min(float(np.median(hearing.tries(_RIVALRY_TO_MEND))), _MOST_EFFORT)
+        self._costs = effort * np.array([situation.menu.costs[goal] for goal in paths.goals])
         self._rows = np.arange(len(paths.goals))
 
         to_move = hearing.tries(_RIVALRY_TO_MOVE)
