@@ -1,5 +1,6 @@
 """The `homesvc` command. Each of its commands imports what it needs only when it runs."""
 
+import io
 import logging
 import os
 import sys
@@ -17,6 +18,8 @@ def main() -> None:
     # Threads gain nothing on matrices this small, and they spin while they wait.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("homesvc")
     log.addHandler(handler := logging.StreamHandler())
     if "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty():

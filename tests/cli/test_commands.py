@@ -14,6 +14,12 @@ def test_a_new_home_passes_its_check_and_is_not_changed_by_it(tmp_path):
     assert snapshot(tmp_path) == before
 
 
+def test_a_terminal_that_lacks_a_letter_still_gets_the_answer(home):
+    (home / "devices/fan.toml").write_text('name = "Zoë"\n[commands]\non = { key = "KEY_OK" }')
+    result = homesvc("--home", home, "check", variables={"PYTHONIOENCODING": "ascii"})
+    assert "fan (Zo\\xeb)" in result.stdout
+
+
 def test_do_sends_a_key_with_no_daemon_and_no_enrolment(home, lircd):
     append(home / "config.toml", lircd.settings)
     result = homesvc("--home", home, "do", "TV", "Volume up", "--json")
