@@ -73,7 +73,7 @@ class SlotNetwork(Network):
 
     def forward(self, inputs: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
         before, *pasts = memory or [0, *[None] * len(self.filters)]
-        clues = inputs[..., : self._clues].unflatten(2, (-1, len(Clue)))
+        clues = torch.unflatten(inputs[..., : self._clues], 2, (-1, len(Clue)))
         sums = before + _DIRECT * (clues @ self.direct).cumsum(dim=1)
         outputs = [each(inputs, past) for each, past in zip(self.filters, pasts, strict=True)]
         scores, pasts = map(list, zip(*outputs, strict=True))

@@ -39,7 +39,7 @@ class EvidenceTracker:
         return np.asarray(1 - (1 - belief) * (1 - said))
 
     def _totals(self, values: Array) -> Array:
-        return np.asarray(np.bincount(self._slot, values), float)[self._slot]
+        return np.asarray(np.bincount(self._slot, values)[self._slot], float)
 
 
 class FocusTracker(EvidenceTracker):
