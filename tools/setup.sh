@@ -1,4 +1,4 @@
-# Sourced by tools/demo and tools/test, from the top of the checkout.
+# Sourced by the other tools, from the top of the checkout.
 
 # Install those of the named Debian packages that are missing.
 install_packages() {
@@ -15,12 +15,22 @@ install_packages() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
 }
 
+# Make a virtual environment on the Python that .python-version names. Debian's own is older, so uv
+# looks for one on the PATH, and downloads it if there is none.
+make_environment() {
+    bootstrap=$(mktemp -d)
+    /usr/bin/python3 -m venv "$bootstrap"
+    "$bootstrap/bin/pip" install --quiet --disable-pip-version-check uv
+    "$bootstrap/bin/uv" run --no-project --python "$(cat .python-version)" python -m venv --clear "$1"
+    rm -rf "$bootstrap"
+}
+
 # Install the checkout, as the given requirement, into .venv. Done again when pyproject.toml changes.
 install_project() {
-    stamp=".venv/installed-$( (echo "$1" "$PWD"; cat pyproject.toml) | sha256sum | cut -c1-16)"
+    stamp=".venv/installed-$( (echo "$1" "$PWD"; cat pyproject.toml .python-version) | sha256sum | cut -c1-16)"
     [ -e "$stamp" ] && return
     echo "Installing homesvc into .venv"
-    [ -x .venv/bin/pip ] || python3 -m venv .venv
+    grep -qs "^version = $(cat .python-version)\." .venv/pyvenv.cfg || make_environment .venv
     .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --editable "$1"
     touch "$stamp"
 }

@@ -45,7 +45,7 @@ def remove_clip(heard: Samples, clip: Samples, start: int) -> Samples:
     return np.asarray(heard - echo[: len(heard)], np.float32)
 
 
-def _spectra(samples: Samples) -> NDArray[np.complex128]:
+def _spectra(samples: Samples) -> NDArray[np.complexfloating]:
     """Shaped (frames, bands). Every sample lies in two frames."""
     frames = sliding_window_view(np.pad(samples, (HOP, WINDOW)), WINDOW)[::HOP]
     return np.fft.rfft(frames * _TAPER)

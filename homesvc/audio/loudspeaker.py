@@ -63,7 +63,7 @@ class Loudspeaker:
                 self._health.report("loudspeaker", problem)
             self._closed.wait(RETRY_SECONDS)
 
-    def _watch(self, child: Child, clips: "queue.SimpleQueue[Samples]", due: "_Deadline") -> str:
+    def _watch(self, child: Child, clips: queue.SimpleQueue[Samples], due: _Deadline) -> str:
         """Wait for a fault, and name it. The child says READY whenever it has played everything."""
         with suppress(EOFError, OSError):
             while not self._closed.is_set() and not due.has_passed():
@@ -90,7 +90,7 @@ class _Deadline:
         return time.monotonic() > (self.time or float("inf"))
 
 
-def _send(clips: "queue.SimpleQueue[Samples]", child: Child, due: _Deadline) -> None:
+def _send(clips: queue.SimpleQueue[Samples], child: Child, due: _Deadline) -> None:
     """Runs apart from the watcher, as writing to a hung child blocks until it is killed."""
     with suppress(OSError):
         while True:

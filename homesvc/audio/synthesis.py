@@ -22,7 +22,7 @@ def speak(text: str, voice: str, speed: int = 160, pitch: int = 50) -> Samples:
             command, input=text.encode(), capture_output=True, check=True, timeout=5
         ).stdout
         samples, rate = soundfile.read(io.BytesIO(wave), dtype="float32")
-    except (OSError, subprocess.SubprocessError, soundfile.LibsndfileError):
+    except OSError, subprocess.SubprocessError, soundfile.LibsndfileError:
         raise EquipmentError(
             "The box cannot speak, as espeak-ng does not run. Run: sudo apt install espeak-ng"
         ) from None

@@ -32,7 +32,7 @@ def choose_home(
     context.obj = home
 
 
-def _home(context: Context) -> "Home":
+def _home(context: Context) -> Home:
     from homesvc.home.folder import load_home
 
     return load_home(context.obj)

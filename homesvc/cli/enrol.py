@@ -44,7 +44,7 @@ def train(home: Home, ask: Ask) -> None:
         print("It will hear better over the television after: homesvc enrol --background 120")
 
 
-def open_or_train(home: Home) -> "Recogniser":
+def open_or_train(home: Home) -> Recogniser:
     from homesvc.speech.model import StaleModelError
     from homesvc.speech.recogniser import open_recogniser
 

@@ -10,7 +10,6 @@ from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -29,8 +28,6 @@ from homesvc.lab.studies.setting import STUDIES, Setting
 from homesvc.lab.voices import ChannelName, Voice, imagined_voice, recorded_voice
 from homesvc.lab.workers import run_jobs
 from homesvc.simulation.users import USERS
-
-Result = TypeVar("Result")
 
 
 class Lab:
@@ -110,7 +107,7 @@ class Lab:
         self.compare(speakers, "sampled", users, managers)
         self.study("adaptation", speakers, "sampled")
 
-    def _run(self, stage: str, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+    def _run[Result](self, stage: str, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         return list(with_progress(stage, run_jobs(jobs, self._workers, self._dask), len(jobs)))
 
     def _voices(self, speakers: Sequence[Speaker], takes: int, channel: ChannelName) -> list[Voice]:
@@ -177,7 +174,7 @@ def _choose(users: str, managers: str) -> tuple[list[str], list[str]]:
     return kinds, names
 
 
-def with_progress(stage: str, items: Iterable[Result], count: int) -> Iterable[Result]:
+def with_progress[Result](stage: str, items: Iterable[Result], count: int) -> Iterable[Result]:
     console = Console(stderr=True)
     if not console.is_terminal:
         console.print(f"{stage} ...")

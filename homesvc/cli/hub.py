@@ -37,7 +37,7 @@ Day = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="In UTC, that
 FOLDER = Path("homesvc-hub")
 
 
-def _site(folder: Path, **settings: Any) -> "Site":
+def _site(folder: Path, **settings: Any) -> Site:
     if not all(map(find_spec, ("sqlalchemy", "psycopg", "s3fs", "distributed"))):
         raise HomesvcError('The hub needs its extra. In the checkout, run: pip install ".[hub]"')
     from homesvc.hub.site import Site
@@ -46,7 +46,7 @@ def _site(folder: Path, **settings: Any) -> "Site":
 
 
 @contextmanager
-def _existing(folder: Path, database: str | None, storage: str | None = None) -> Iterator["Hub"]:
+def _existing(folder: Path, database: str | None, storage: str | None = None) -> Iterator[Hub]:
     site = _site(folder, database=database, storage=storage)
     if not (database or (folder / "hub.sqlite").exists()):
         raise HomesvcError(

@@ -43,7 +43,7 @@ USERS = "cooperative,novice,impatient"
 MANAGERS = "goal,tree,threshold"
 
 
-def _lab(context: Context) -> "Lab":
+def _lab(context: Context) -> Lab:
     """From the options that every experiment has."""
     from homesvc.cli.experiments import Lab
 

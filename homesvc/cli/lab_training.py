@@ -50,7 +50,7 @@ def train_manager(root: Path, name: str, folder: Path, options: Options) -> None
         traits,
         read_tasks(home.speaker_folder) if options.journal else (),
     )
-    (arrays,) = with_progress("Training", map(recipe.train, [name], [lesson]), 1)
+    (arrays,) = with_progress("Training", map(recipe.train, [name], [lesson], strict=True), 1)
     if options.journal:
         print(f"Tasks in the journal: {len(lesson.logged)}. Replayed: {arrays['replayed']}.")
     save_manager(path := manager_path(name, home.speaker_folder), arrays)

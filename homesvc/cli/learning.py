@@ -24,13 +24,13 @@ Purpose = Annotated[Literal["hub", "research"], Argument(case_sensitive=False, h
 CHANGES_SHOWN = 10
 
 
-def _home(context: Context) -> "Home":
+def _home(context: Context) -> Home:
     from homesvc.home.folder import load_home
 
     return load_home(context.obj)
 
 
-def carry_out(home: "Home", request: "Request", as_json: bool = False) -> None:
+def carry_out(home: Home, request: Request, as_json: bool = False) -> None:
     from homesvc.cli.enrol import follow
     from homesvc.daemon.lock import reach
 
@@ -39,7 +39,7 @@ def carry_out(home: "Home", request: "Request", as_json: bool = False) -> None:
             print(change.model_dump_json() if as_json else change.summary)
 
 
-def describe_totals(totals: "Totals") -> str:
+def describe_totals(totals: Totals) -> str:
     return (
         f"Utterances: {totals.utterances}. With sound: {totals.recordings}. "
         f"With a trusted label too: {totals.labelled}."
@@ -173,7 +173,7 @@ def withdraw(
     _tell_hub(home)
 
 
-def _tell_hub(home: "Home") -> None:
+def _tell_hub(home: Home) -> None:
     from homesvc.daemon.requests import Share
 
     if home.config.hub:

@@ -45,7 +45,7 @@ def record_prompts(home: Home, names: list[str]) -> None:
                         break
                     if fold(input(f"{fault}\nEnter: try again. s: skip it. ")) == "s":
                         break
-        except (KeyboardInterrupt, EOFError):
+        except KeyboardInterrupt, EOFError:
             print()
         finally:
             list(ask(Resume()))

@@ -94,7 +94,7 @@ def learn(
     _show(home, save_remote(home, learned, word, replace, add, chosen=True))
 
 
-def _show(home: "Home", imported: "Imported") -> None:
+def _show(home: Home, imported: Imported) -> None:
     word = imported.word
     paragraphs = {
         f'Say "{word}", and then': ", ".join(imported.placed),

@@ -60,7 +60,7 @@ class Session:
                     skipped.add(word)
             if background:
                 self._record_background(background)
-        except (KeyboardInterrupt, EOFError):
+        except KeyboardInterrupt, EOFError:
             self._console.print(f"\nStopped. Takes kept: {self._kept}.")
         finally:
             list(self._ask(Resume()))
@@ -115,7 +115,7 @@ class Session:
                 length += len(kept[-1])
         self._keep(None, np.concatenate(kept))
 
-    def _listen(self, title: Text) -> Generator[Samples, None, None]:
+    def _listen(self, title: Text) -> Generator[Samples]:
         """Shows the title once sound flows, so that the start of the word is not lost."""
         line = Live(console=self._console, transient=True, auto_refresh=False)
         with closing(self._ask(Listen())) as answer, line:

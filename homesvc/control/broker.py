@@ -177,9 +177,9 @@ class Broker:
                 f"{self._name} has a certificate that cannot be trusted "
                 f'({error.verify_message}). Check "host" and "ca_file" in config.toml.'
             )
-        except (ssl.SSLError, ConnectionResetError):
+        except ssl.SSLError, ConnectionResetError:
             return hung_up
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             return self._silent
         if not connection.greet():
             return self._silent

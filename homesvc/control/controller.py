@@ -95,7 +95,7 @@ class Controller:
         if self._connected:
             self._connected.close()
 
-    def _broker(self, announce: bool = False) -> "Broker | None":
+    def _broker(self, announce: bool = False) -> Broker | None:
         if (settings := self._home.config.mqtt) is None:
             return None
         # paho and ssl would slow every infrared `do`.

@@ -41,7 +41,7 @@ class _Connection(lirc.LircdConnection):  # type: ignore[misc]
     def readline(self) -> str:
         return next(self.lines)
 
-    def _replies(self) -> Generator[str, None, None]:
+    def _replies(self) -> Generator[str]:
         # Between replies, lircd broadcasts SIGHUP and the keys that its receiver sees.
         previous, within = "", False
         with self.stream.makefile(encoding="utf-8", errors="replace") as lines:

@@ -170,7 +170,7 @@ class Alerts:
     def _read(self) -> _Saved:
         try:
             return _Saved.model_validate_json(self._file.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return _Saved()
 
     def _save(self) -> None:

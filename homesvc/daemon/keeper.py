@@ -65,7 +65,7 @@ class Keeper(ExitStack):
         self.callback(self.learner.stop)
 
     @cached_property
-    def microphone(self) -> "Microphone":
+    def microphone(self) -> Microphone:
         from homesvc.audio.microphone import Microphone
 
         audio = self.home.config.audio
@@ -74,7 +74,7 @@ class Keeper(ExitStack):
         return microphone
 
     @cached_property
-    def loudspeaker(self) -> "Loudspeaker":
+    def loudspeaker(self) -> Loudspeaker:
         from homesvc.audio.loudspeaker import Loudspeaker
 
         loudspeaker = Loudspeaker(self.home.config.audio.loudspeaker, self.health)
@@ -82,7 +82,7 @@ class Keeper(ExitStack):
         return loudspeaker
 
     @cached_property
-    def alerts(self) -> "Alerts":
+    def alerts(self) -> Alerts:
         from homesvc.daemon.alerts import Alerts
 
         alerts = Alerts(lambda: self.home, self.health)
@@ -145,7 +145,7 @@ class Keeper(ExitStack):
             else:
                 takes.add_background(samples)
 
-    def _relay_sound(self, read: "Callable[[float], Samples | None]") -> Iterator[Sound]:
+    def _relay_sound(self, read: Callable[[float], Samples | None]) -> Iterator[Sound]:
         last = time.monotonic()
         while time.monotonic() - last < MICROPHONE_SECONDS:
             if (block := read(0.5)) is not None:

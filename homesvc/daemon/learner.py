@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Learner:
-    def __init__(self, keeper: "Keeper") -> None:
+    def __init__(self, keeper: Keeper) -> None:
         self.building = threading.Lock()
         """Held by whoever changes the model or its versions."""
         self._keeper = keeper

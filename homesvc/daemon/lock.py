@@ -48,7 +48,7 @@ class HomeLock:
         with socket.socket(socket.AF_UNIX) as stream:
             try:
                 stream.connect(str(self.socket_path))
-            except (FileNotFoundError, ConnectionRefusedError):
+            except FileNotFoundError, ConnectionRefusedError:
                 return None
             except PermissionError:
                 raise HomesvcError(
@@ -56,7 +56,7 @@ class HomeLock:
                 ) from None
             return Connection(stream.detach())
 
-    def __enter__(self) -> "HomeLock":
+    def __enter__(self) -> HomeLock:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -87,6 +87,6 @@ def _ask_daemon(lock: HomeLock, request: Request) -> Answer:
         try:
             connection.recv_bytes()
             connection.send_bytes(request.model_dump_json().encode())
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise HomesvcError(stopped) from None
         yield from receive_answer(connection, stopped)

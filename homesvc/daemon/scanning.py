@@ -79,7 +79,7 @@ def is_press(settings: Switch, payload: bytes) -> bool:
     text = payload[:LONGEST_MESSAGE].decode(errors="replace")
     try:
         message = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         message = None
     actions = list(_actions(message)) if isinstance(message, dict) else [fold(text)]
     if settings.payload is not None:

@@ -10,7 +10,7 @@ from homesvc.home.errors import HomesvcError, describe_os_error
 from homesvc.home.events import Action, Caution, Progress
 from homesvc.learning.history import Change
 
-Answer = Generator[Reply, None, None]
+Answer = Generator[Reply]
 
 _KINDS: dict[str, type[Reply | End]] = {
     "action": Action,
@@ -40,7 +40,7 @@ def receive_answer(connection: Connection, if_cut_off: str) -> Answer:
     while True:
         try:
             message = connection.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise HomesvcError(if_cut_off) from None
         reply = _KINDS[json.loads(message)["event"]].model_validate_json(message)
         if not isinstance(reply, End):

@@ -28,7 +28,7 @@ class Child:
         self._process.kill()
         self._process.wait()
 
-    def __enter__(self) -> "Child":
+    def __enter__(self) -> Child:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -29,7 +29,7 @@ def _message(payload: Any) -> str:
     """Text goes out as it is, and anything else as JSON."""
     try:
         text = payload if isinstance(payload, str) else json.dumps(payload, allow_nan=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("JSON cannot hold this value. Put it in quotes.") from None
     if len(text.encode()) > MAX_PAYLOAD_BYTES:
         raise ValueError("it is over 64 kB, too large for a command.")

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -54,10 +54,7 @@ class Section(BaseModel):
         return folded
 
 
-SectionT = TypeVar("SectionT", bound=Section)
-
-
-def read_settings(
+def read_settings[SectionT: Section](
     kind: type[SectionT], root: Path, path: Path, drafts: Mapping[Path, str]
 ) -> SectionT:
     """Read one file of the home at `root`, or the draft that stands in for it."""
@@ -75,7 +72,7 @@ def read_settings(
     return parse_settings(kind, text, name)
 
 
-def parse_settings(kind: type[SectionT], text: str, name: str) -> SectionT:
+def parse_settings[SectionT: Section](kind: type[SectionT], text: str, name: str) -> SectionT:
     """Check the text of the file called `name`."""
     try:
         return kind.model_validate(tomllib.loads(text))

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, FastAPI, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -35,7 +35,6 @@ log = logging.getLogger(__name__)
 BURST = 200
 REQUESTS_A_SECOND = {"box": 2, "researcher": 50}
 
-Body = TypeVar("Body", bound=Message)
 Name = Annotated[str, Path(pattern="^p[0-9a-f]{12}$")]
 
 
@@ -148,7 +147,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     return PlainTextResponse("Its database or its storage does not work at present.", 503)
 
 
-def _parse(kind: type[Body], body: bytes) -> Body:
+def _parse[Body: Message](kind: type[Body], body: bytes) -> Body:
     try:
         return kind.model_validate_json(body)
     except ValidationError as error:

@@ -75,7 +75,7 @@ class Cluster:
         self._connect = partial(Client, address, set_as_default=False, timeout=15)
         try:
             self._client: Any = self._connect()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise HomesvcError(f"No Dask scheduler answers at {address}.") from None
 
     @property

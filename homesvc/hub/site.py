@@ -54,7 +54,7 @@ def open_hub(site: Site) -> Iterator[Hub]:
         (site.folder / "hub.sqlite").touch(mode=0o600)
     try:
         engine = connect(site.database or f"sqlite:///{site.folder / 'hub.sqlite'}")
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise HomesvcError(
             "The hub's database must look like postgresql://user@host/name"
         ) from None

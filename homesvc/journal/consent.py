@@ -75,5 +75,5 @@ def _read(path: Path) -> Consent | None:
     """A record that cannot be understood is no consent."""
     try:
         return Consent.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return None

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from homesvc.home.errors import HomesvcError
 from homesvc.home.events import Action, Heard, Recognition
@@ -33,15 +33,13 @@ LEAST_BELIEF = 1e-4
 RESERVE_BYTES = 100_000_000
 """No sound is kept when the card has less room than this, so that takes and models still fit."""
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class Entry:
     """One utterance that was addressed to the box, and what the box made of it."""
 
     heard: Heard
-    samples: "Samples | None"
+    samples: Samples | None
     model: str | None
     heard_in: Goal | None
     decision: str
@@ -98,7 +96,7 @@ class Journal:
         self._submit(lambda database: _insert(database, "actions", row))
 
     def add_practice(
-        self, word: str, recognition: Recognition, samples: "Samples", model: str | None
+        self, word: str, recognition: Recognition, samples: Samples, model: str | None
     ) -> str:
         """Keep an utterance that the person was asked to say, for learning."""
         dialogue = self.begin_dialogue("practice", "")
@@ -125,13 +123,13 @@ class Journal:
         """Delete all that was said in one dialogue. Returns how many utterances there were."""
         return self.erase(lambda db: erasing.delete_dialogue(db, self.folder, dialogue))
 
-    def erase(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    def erase[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         """A change after which the write-ahead log keeps no copy of the old rows."""
         result = self.change(work)
         self.change(lambda database: database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
         return result
 
-    def change(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    def change[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         """Do the work as one transaction, after the writes that are waiting."""
         try:
             return self._writer.submit(self._transact, work).result()
@@ -175,7 +173,7 @@ class Journal:
         else:
             self._health.report("journal", None)
 
-    def _transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    def _transact[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         try:
             return self._commit(work)
         except sqlite3.DatabaseError as error:
@@ -187,7 +185,7 @@ class Journal:
         self._health.report("old journal", problem)
         return self._commit(work)
 
-    def _commit(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    def _commit[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         self._database = self._database or open_database(self.folder)
         with self._database:
             return work(self._database)
@@ -208,7 +206,7 @@ class Journal:
         self._database = None
 
     def _write_turn(
-        self, database: sqlite3.Connection, row: dict[str, object], samples: "Samples | None"
+        self, database: sqlite3.Connection, row: dict[str, object], samples: Samples | None
     ) -> None:
         if samples is None or not len(samples) or not self._has_room():
             _insert(database, "turns", row)

@@ -63,7 +63,7 @@ class WordModel:
         ).double()
 
     @classmethod
-    def trained(cls, takes: Sequence[Array]) -> "WordModel":
+    def trained(cls, takes: Sequence[Array]) -> WordModel:
         """Baum-Welch, from an even split of each take and two Gaussians a state."""
         frames = np.array(takes).reshape(len(takes), STATES, FRAMES // STATES, -1)
         centre, variance = (
@@ -85,7 +85,7 @@ class WordModel:
         floored = np.maximum(variances, 0.1 * variance)
         return cls(means, floored, weights / weights.sum(axis=1, keepdims=True), stays)
 
-    def adapted(self, takes: Sequence[Array]) -> "WordModel":
+    def adapted(self, takes: Sequence[Array]) -> WordModel:
         """Each mean moves toward the speaker's frames (Gauvain and Lee, 1994)."""
         if not takes:
             return self

@@ -87,7 +87,7 @@ def find_speaker(folder: Path, menu: Menu, background: Path | None = None) -> Sp
     return Speaker(folder, {word: usable[source] for word, source in labels.items()}, sounds)
 
 
-def voiceprint(encoder: "Encoder", takes: Iterable[Samples]) -> tuple[float, ...]:
+def voiceprint(encoder: Encoder, takes: Iterable[Samples]) -> tuple[float, ...]:
     """The encoder's features, pooled over the loud frames. It stands for a mean i-vector."""
     windows = (encoder.encode(spectrum(take)) for take in takes)
     means = [np.average(w.features, axis=0, weights=w.energy + 1e-9) for w in windows]
@@ -111,7 +111,7 @@ class Listener:
         return lists
 
     @cached_property
-    def _encoder(self) -> "Encoder":
+    def _encoder(self) -> Encoder:
         from homesvc.speech.encoder import open_encoder
 
         return open_encoder(self._source, self._encoder_folder)

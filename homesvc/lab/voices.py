@@ -68,7 +68,7 @@ def pronounce(word: str, language: str) -> str:
     command = ["espeak-ng", "-q", "--ipa", "--stdin", "-b1", f"-v{language}"]
     try:
         return subprocess.check_output(command, input=word, encoding="utf-8", timeout=5)
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         raise HomesvcError(
             f'Pronunciations need espeak-ng and its language "{language}". '
             "Run: sudo apt install espeak-ng"

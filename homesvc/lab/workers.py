@@ -6,17 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import TypeVar
 
 from homesvc.home.errors import HomesvcError
 from homesvc.lab.extra import needing_extra
 
-Result = TypeVar("Result")
-
 _ALONE = threading.Lock()
 
 
-def run_jobs(
+def run_jobs[Result](
     jobs: Sequence[Callable[[], Result]], workers: int = 1, dask: str | None = None
 ) -> Iterator[Result]:
     """In the order of the jobs. Each job seeds itself, so where it runs makes no difference."""
@@ -27,7 +24,7 @@ def run_jobs(
         yield from executor.map(_run_alone, jobs)
 
 
-def _run_alone(job: Callable[[], Result]) -> Result:
+def _run_alone[Result](job: Callable[[], Result]) -> Result:
     """A Dask worker's threads would share PyTorch's one random generator."""
     with _ALONE:
         return job()
@@ -53,7 +50,7 @@ def _cluster(address: str) -> Iterator[Executor]:
 
     try:
         client = Client(address, set_as_default=False, timeout=15)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise HomesvcError(f"No Dask scheduler answers at {address}.") from None
     with client:
         yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]

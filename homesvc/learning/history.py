@@ -38,7 +38,7 @@ class History(Record):
 def read_history(speaker_folder: Path) -> tuple[Change, ...]:
     try:
         return History.model_validate_json(_path(speaker_folder).read_bytes()).changes
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return ()
 
 

@@ -35,7 +35,7 @@ class Said:
     confirm: Goal | None
     sent: Sequence[Goal]
 
-    def seconds_until(self, later: "Said") -> float:
+    def seconds_until(self, later: Said) -> float:
         """A recording replays faster than the clock runs, and a restart resets the stream."""
         return max(later.at - self.at, later.t - self.t)
 

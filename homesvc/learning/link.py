@@ -4,7 +4,7 @@ import ssl
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx2
 from pydantic import ValidationError
@@ -17,8 +17,6 @@ LARGEST_ANSWER = 100_000_000
 TRIES = 3
 LONGEST_WAIT = 60
 MOST_WAITS = 20
-
-Answer = TypeVar("Answer", bound=Message)
 
 
 class HubError(HomesvcError):
@@ -48,7 +46,7 @@ class Link:
             timeout=httpx2.Timeout(120, connect=10),
         )
 
-    def call(
+    def call[Answer: Message](
         self, method: str, path: str, answer: type[Answer], message: Message | None = None
     ) -> Answer:
         """Every request can be repeated, so one that got no answer is simply sent again."""

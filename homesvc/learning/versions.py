@@ -45,7 +45,7 @@ class Versions:
     def lineage(self, version: str) -> Lineage | None:
         try:
             return Lineage.model_validate_json((self.folder / f"{version}.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError, ValidationError:
             return None
 
     def path(self, version: str) -> Path:

@@ -38,7 +38,7 @@ class Results:
         return SUCCESS - self.fewest - self.reward
 
     @classmethod
-    def pooled(cls, parts: Sequence["Results"]) -> "Results":
+    def pooled(cls, parts: Sequence[Results]) -> Results:
         columns = zip(*((p.success, p.words, p.fewest, p.seconds) for p in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 

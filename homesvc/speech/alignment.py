@@ -73,7 +73,9 @@ def _align(encoder: Encoder, form: str, takes: Sequence[Samples]) -> list[Exampl
     outlines = list(map(outline, features))
     states = [np.arange(len(frames)) * STATES // len(frames) for frames in outlines]
     if len(takes) > 1:
-        patterns = np.stack(list(map(pattern, outlines[:MOST_PATTERNS], states)), axis=1)
+        patterns = np.stack(
+            list(map(pattern, outlines[:MOST_PATTERNS], states, strict=False)), axis=1
+        )
         fits = [force(patterns, frames) for frames in outlines]
         likeness = np.array([score for score, _ in fits])
         np.fill_diagonal(likeness, 0)

@@ -26,7 +26,7 @@ _STRANGER_SPEEDS = (0.6, 0.66, 0.73, 0.8, 1.25, 1.37, 1.5, 1.65, 1.8)
 
 def make_rooms(
     background: Sequence[Samples], words: Sequence[Samples], count: int, rng: np.random.Generator
-) -> list["Room"]:
+) -> list[Room]:
     """Rooms that share no stretch of the background, so that each is new to the others' models.
 
     The background is sped up and slowed to give more voices. As it may be missing, or taken with

@@ -30,7 +30,7 @@ class Calibration:
     familiar: Floats
     """The strangeness that three in four of the person's words stay under."""
 
-    def judge(self, clues: Floats) -> "Judgement":
+    def judge(self, clues: Floats) -> Judgement:
         """From (words, clues)."""
         scores = clues @ self.ranking
         known = sigmoid(_known(clues, scores) @ self.known + np.log(MEANT_ODDS))

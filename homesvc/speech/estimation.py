@@ -29,7 +29,7 @@ class Statistics:
     """(features, features)"""
 
     @classmethod
-    def empty(cls, forms: int, features: int) -> "Statistics":
+    def empty(cls, forms: int, features: int) -> Statistics:
         shapes = (forms,), (STATES, forms), (STATES, forms, features), (features, features)
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
@@ -46,8 +46,8 @@ class Statistics:
         lengths: Floats = np.log(self.counts.sum(axis=0) / self.takes)
         return lengths
 
-    def __add__(self, other: "Statistics") -> "Statistics":
-        return Statistics(*map(np.add, vars(self).values(), vars(other).values()))
+    def __add__(self, other: Statistics) -> Statistics:
+        return Statistics(*map(np.add, vars(self).values(), vars(other).values(), strict=True))
 
 
 def discriminant(counts: Floats, sums: Floats, squares: Floats) -> tuple[Floats, Floats]:

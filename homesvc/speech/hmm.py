@@ -30,7 +30,7 @@ class Paths:
     unfinished: Floats
     """(words,): the best path that is still inside the word after the last frame."""
 
-    def of(self, words: Ints) -> "Paths":
+    def of(self, words: Ints) -> Paths:
         return Paths(*(values[..., words] for values in vars(self).values()))
 
     def states(self, word: int, frames: int) -> Ints:

@@ -103,5 +103,5 @@ def load_model(path: Path) -> Model:
                 results=arrays["results"],
                 **parts,
             )
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
         raise StaleModelError(f"The model {path} is missing or damaged.") from None

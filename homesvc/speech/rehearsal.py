@@ -51,7 +51,7 @@ class Lesson:
         self.rows.append(rows.astype(np.float16))
         self.answers.append(np.broadcast_to(answers, len(rows)))
 
-    def __add__(self, other: "Lesson") -> "Lesson":
+    def __add__(self, other: Lesson) -> Lesson:
         return Lesson(self.rows + other.rows, self.answers + other.answers)
 
     def stacked(self) -> tuple[Floats, Flags]:

@@ -100,7 +100,7 @@ class Tablets:
         self._invitation: tuple[str, str, float] | None = None
         try:
             self.paired = _File.model_validate_json(self._path.read_bytes()).tablets
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             self.paired = ()
 
     def invite(self, name: str) -> str:

@@ -36,7 +36,7 @@ def read_password(root: Path) -> Password | None:
     """With none, or a damaged one, nobody can sign in."""
     try:
         return Password.model_validate_json(_path(root).read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return None
 
 

@@ -67,7 +67,7 @@ class Studio:
         list(self._daemon.answer(request))
         self._jobs.takes_changed()
 
-    def _listen(self, cue: str) -> Generator[Samples, None, None]:
+    def _listen(self, cue: str) -> Generator[Samples]:
         """The cue shows once sound flows, so that the start of the word is not lost."""
         if self._jobs.latest.running:
             raise HomesvcError("The box is still learning. Record again when it has finished.")

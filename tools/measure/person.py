@@ -71,7 +71,7 @@ class Person:
 
         def say(word: str) -> Samples:
             condition = rng.choice(list(self.conditions), p=list(self.conditions.values()))
-            return self._voice.say(condition, word, self._takes, rng)
+            return self._voice.say(str(condition), word, self._takes, rng)
 
         for _ in range(WAKE_TRIES):
             if not conversation.awake:

@@ -33,7 +33,7 @@ RECIPES = {
 
 
 class Recipe(Protocol):
-    def train(self, name: str, lesson: "Lesson") -> Arrays: ...
+    def train(self, name: str, lesson: Lesson) -> Arrays: ...
 
     def start(self, arrays: Arrays, situation: Situation) -> Manager:
         """A manager that never explores, and never learns."""
@@ -46,7 +46,7 @@ def find_recipe(name: str) -> Recipe:
         return cast(Recipe, import_module(f"{__package__}.{RECIPES[name]}"))
 
 
-def trained(name: str, lesson: "Lesson") -> Planner:
+def trained(name: str, lesson: Lesson) -> Planner:
     recipe = find_recipe(name)
     return partial(recipe.start, recipe.train(name, lesson))
 
@@ -73,7 +73,7 @@ def open_manager(name: str, speaker_folder: Path | None) -> Planner:
             raise SettingsError(f"{path} was made by another version of homesvc. {cure}")
         if arrays["name"] != name:
             raise SettingsError(f'{path} holds "{arrays["name"]}", and not "{name}". {cure}')
-    except (OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile:
         raise SettingsError(f"{path} is damaged. {cure}") from None
 
     def plan(situation: Situation) -> Manager:

@@ -39,7 +39,7 @@ class Batch(NamedTuple):
     """The discount, or 0 at an episode's last step."""
 
     @classmethod
-    def of(cls, episodes: Sequence[Episode]) -> "Batch":
+    def of(cls, episodes: Sequence[Episode]) -> Batch:
         features, allowed, actions, chances, rewards = (
             torch.from_numpy(np.concatenate(column)) for column in zip(*episodes, strict=True)
         )

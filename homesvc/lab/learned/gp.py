@@ -30,11 +30,11 @@ class Points:
     def __len__(self) -> int:
         return len(self.reward)
 
-    def __getitem__(self, rows: Any) -> "Points":
+    def __getitem__(self, rows: Any) -> Points:
         return Points(*(column[rows] for column in vars(self).values()))
 
     @classmethod
-    def joined(cls, parts: Iterable["Points"]) -> "Points":
+    def joined(cls, parts: Iterable[Points]) -> Points:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 

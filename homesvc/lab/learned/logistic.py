@@ -59,7 +59,8 @@ class MenuState:
     def hear(self, evidence: Array, screen: Screen) -> View:
         belief = softmax(self.clues(evidence, screen) @ self._weights)
         menu, entries = screen.menu, self.entries(screen.menu)
-        word, (top, second, *_) = entries[belief.argmax()], (*np.sort(belief)[::-1], 0.0)
+        word = entries[belief.argmax()]
+        second, top = np.sort(np.append(belief, 0.0))[-2:].tolist()
         move, doubt = follow(self._menu, menu, word), top < CLEAR
         can_confirm = doubt and self._can_confirm and word != BACK
         choices = (

@@ -90,7 +90,7 @@ class Practice:
         self._rng = np.random.default_rng(seed)
 
     @classmethod
-    def live(cls, menu: Menu, voice: Voice, users: Sequence[str], seed: int) -> "Practice":
+    def live(cls, menu: Menu, voice: Voice, users: Sequence[str], seed: int) -> Practice:
         """On the channel that the voice is tested on."""
         return cls(menu, voice.words, lambda _: voice.channel, voice.held_out, users, seed)
 
