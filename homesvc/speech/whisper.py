@@ -42,8 +42,10 @@ def _locate(source: str) -> Path:
     if Path(source).is_dir():
         return Path(source, "model.safetensors")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+    # Some set a huge time-out to mean "never", but over 24 days overflows the client's poll.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     try:
         cached = try_to_load_from_cache(source, "model.safetensors")
         return Path(

@@ -27,7 +27,12 @@ def mel(sound):
 
 
 @pytest.fixture(scope="module")
-def expected(mel):
+def weights():
+    return read_weights(DEFAULT_SOURCE)
+
+
+@pytest.fixture(scope="module")
+def expected(mel, weights):
     encoder = WhisperModel.from_pretrained(DEFAULT_SOURCE).encoder.eval()
     with torch.no_grad():
         states = encoder(torch.tensor(mel[None]), output_hidden_states=True).hidden_states
