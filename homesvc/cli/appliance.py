@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
+from homesvc.cli.options import chosen_home
 from homesvc.home.errors import HomesvcError
 
 app = typer.Typer()
@@ -24,9 +25,8 @@ def doctor(
 
     from homesvc.daemon.doctor import examine
     from homesvc.daemon.lock import reach
-    from homesvc.home.folder import load_home
 
-    home, faults = load_home(context.obj), 0
+    home, faults = chosen_home(context), 0
     width = max(shutil.get_terminal_size((1000, 0)).columns, 50)
     with reach(home) as ask:
         for finding in examine(home, ask, message):
@@ -60,9 +60,8 @@ def backup(
 ) -> None:
     """Save the person's voice and all settings in one file."""
     from homesvc.daemon.backup import back_up
-    from homesvc.home.folder import load_home
 
-    count = back_up(load_home(context.obj), file, journal)
+    count = back_up(chosen_home(context), file, journal)
     print(f"Saved {count} files, {file.stat().st_size / 1e6:.1f} MB, as {file}.")
     print("It holds the person's voice and the home's passwords, so keep it private.")
 
@@ -104,9 +103,8 @@ def prompts(
 ) -> None:
     """Record the box's prompts in a familiar voice."""
     from homesvc.cli.prompts import list_prompts, record_prompts
-    from homesvc.home.folder import load_home
 
-    home = load_home(context.obj)
+    home = chosen_home(context)
     if show:
         list_prompts(home)
     else:

@@ -2,16 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
 
 from homesvc.cli import appliance, hub, lab, learning, remote
+from homesvc.cli.options import AsJson, chosen_home
 from homesvc.home.errors import HomesvcError
-
-if TYPE_CHECKING:
-    from homesvc.home.folder import Home
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(appliance.app)
@@ -19,8 +17,6 @@ app.add_typer(remote.app, name="remote")
 app.add_typer(learning.app)
 app.add_typer(hub.app, name="hub")
 app.add_typer(lab.app, name="lab")
-
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
 
 
 @app.callback()
@@ -30,12 +26,6 @@ def choose_home(
 ) -> None:
     """Run the television and lights with single spoken words."""
     context.obj = home
-
-
-def _home(context: Context) -> Home:
-    from homesvc.home.folder import load_home
-
-    return load_home(context.obj)
 
 
 @app.command()
@@ -56,7 +46,7 @@ def check(context: Context) -> None:
     """Check the home's files, and show its menus."""
     from homesvc.cli.summary import summarise
 
-    home = _home(context)
+    home = chosen_home(context)
     if "manager" in home.config.model_fields_set:
         from homesvc.dialogue.manager import find_manager
 
@@ -77,7 +67,7 @@ def do(
     from homesvc.home.events import Action
     from homesvc.home.words import HELP, fold
 
-    home, goal = _home(context), tuple(fold(" ".join(words)).split())
+    home, goal = chosen_home(context), tuple(fold(" ".join(words)).split())
     if goal == (HELP,):
         goal = home.profile.help_goal(home.menu) or goal
     else:
@@ -116,7 +106,7 @@ def enrol(
 
     if bool(words) + bool(folder) + train > 1:
         raise HomesvcError("Give only one of these: words to record, --from, or --train.")
-    home = _home(context)
+    home = chosen_home(context)
     with reach(home) as ask:
         if folder:
             enrolment.enrol_from(home, ask, folder)
@@ -140,7 +130,7 @@ def recognise(
     from homesvc.cli.enrol import open_or_train
     from homesvc.cli.lines import describe_recognition
 
-    recogniser = open_or_train(_home(context))
+    recogniser = open_or_train(chosen_home(context))
     for file in files:
         recognition = recogniser.recognise(read_recording(Path(file), longest_seconds=30))
         if as_json:
@@ -179,7 +169,7 @@ def password(context: Context) -> None:
     """Set the password of the caretaker's pages."""
     from homesvc.cli.password import choose_password
 
-    choose_password(_home(context))
+    choose_password(chosen_home(context))
 
 
 @app.command()
@@ -187,7 +177,7 @@ def forecast(context: Context, as_json: AsJson = False) -> None:
     """Predict how well each command will work for the person."""
     from homesvc.cli.forecast import show_forecast
 
-    show_forecast(_home(context), as_json)
+    show_forecast(chosen_home(context), as_json)
 
 
 @app.command()

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Context, Option
 
-from homesvc.cli.learning import AsJson, carry_out, describe_totals
+from homesvc.cli.learning import carry_out, describe_totals
+from homesvc.cli.options import AsJson, chosen_home
 from homesvc.home.errors import HomesvcError
 
 if TYPE_CHECKING:
@@ -145,9 +146,8 @@ def list_(folder: Folder = FOLDER, database: Database = None, as_json: AsJson = 
 def sync(context: Context) -> None:
     """On a box: send the hub what it lacks, and have it delete what was deleted."""
     from homesvc.daemon.requests import Share
-    from homesvc.home.folder import load_home
 
-    carry_out(load_home(context.obj), Share())
+    carry_out(chosen_home(context), Share())
     print("The hub is up to date.")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Context, Option
 
+from homesvc.cli.options import AsJson, chosen_home
 from homesvc.home.errors import HomesvcError
 
 if TYPE_CHECKING:
@@ -18,16 +19,9 @@ app = typer.Typer(rich_markup_mode=None)
 consent = typer.Typer(rich_markup_mode=None)
 app.add_typer(consent, name="consent")
 
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
 Purpose = Annotated[Literal["hub", "research"], Argument(case_sensitive=False, help="For what.")]
 
 CHANGES_SHOWN = 10
-
-
-def _home(context: Context) -> Home:
-    from homesvc.home.folder import load_home
-
-    return load_home(context.obj)
 
 
 def carry_out(home: Home, request: Request, as_json: bool = False) -> None:
@@ -51,7 +45,7 @@ def adapt(context: Context, as_json: AsJson = False) -> None:
     """Learn from recent use now. The model changes only for a better one."""
     from homesvc.daemon.requests import Adapt
 
-    home = _home(context)
+    home = chosen_home(context)
     carry_out(home, Adapt(), as_json)
 
 
@@ -64,7 +58,7 @@ def rollback(
     """Return to an earlier model."""
     from homesvc.daemon.requests import Rollback
 
-    carry_out(_home(context), Rollback(version=version and version.strip().lower()), as_json)
+    carry_out(chosen_home(context), Rollback(version=version and version.strip().lower()), as_json)
 
 
 @app.command()
@@ -74,7 +68,7 @@ def learning(context: Context, as_json: AsJson = False) -> None:
 
     from homesvc.learning.report import describe_learning
 
-    report = describe_learning(_home(context))
+    report = describe_learning(chosen_home(context))
     if as_json:
         print(report.model_dump_json())
         return
@@ -99,7 +93,7 @@ def export(
     from homesvc.daemon.requests import Tidy
     from homesvc.learning import export
 
-    home = _home(context)
+    home = chosen_home(context)
     export.require_consent(home.speaker_folder)
     with reach(home) as ask:
         list(ask(Tidy()))
@@ -114,7 +108,7 @@ def erase(
     """Delete all of the person's takes, recordings and models, here and at the hub."""
     from homesvc.daemon.requests import Erase
 
-    home = _home(context)
+    home = chosen_home(context)
     name = home.config.speaker
     if not yes:
         typer.confirm(f"The box will no longer know {name}'s voice. Erase it?", abort=True)
@@ -129,7 +123,7 @@ def show_consent(context: Context) -> None:
     from homesvc.journal.consent import PURPOSES, Consents
 
     if context.invoked_subcommand is None:
-        consents = Consents(_home(context).speaker_folder)
+        consents = Consents(chosen_home(context).speaker_folder)
         for purpose in PURPOSES:
             now = consents.current(purpose)
             state = (
@@ -147,7 +141,7 @@ def give(
     """Record consent. It covers the recordings that the box holds already."""
     from homesvc.journal.consent import Consents
 
-    home = _home(context)
+    home = chosen_home(context)
     given = Consents(home.speaker_folder).give(purpose, by)
     print(f"Consent for {purpose} was given by {given.by} on {given.given.astimezone():%Y-%m-%d}.")
     if purpose == "hub" and not home.config.hub:
@@ -163,7 +157,7 @@ def withdraw(
     """End consent, and have the hub act on that."""
     from homesvc.journal.consent import Consents
 
-    home = _home(context)
+    home = chosen_home(context)
     if Consents(home.speaker_folder).withdraw(purpose, by):
         print(f"Consent for {purpose} is withdrawn.")
         if purpose == "research":

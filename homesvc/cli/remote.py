@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Context, Option
 
+from homesvc.cli.options import chosen_home
 from homesvc.home.errors import HomesvcError
 
 if TYPE_CHECKING:
@@ -37,9 +38,8 @@ def import_file(
 ) -> None:
     """Write a device's files from a remote's file."""
     from homesvc.control.remotes.importing import MAX_FILE_BYTES, import_remote
-    from homesvc.home.folder import load_home
 
-    home = load_home(context.obj)
+    home = chosen_home(context)
     with file.open("rb") as source:
         content = source.read(MAX_FILE_BYTES + 1)
     _show(home, import_remote(home, content, file.name, word, replace, add))
@@ -64,9 +64,8 @@ def learn(
     from homesvc.control.remotes.importing import missing_keys, save_remote
     from homesvc.control.remotes.keys import Key
     from homesvc.control.remotes.receiver import Receiver, find_receiver, is_same_key
-    from homesvc.home.folder import load_home
 
-    home, word = load_home(context.obj), device_word(word)
+    home, word = chosen_home(context), device_word(word)
     check_free(home, word, replace or add)
     learned: list[Key] = []
     with closing(Receiver(device or find_receiver())) as receiver:
