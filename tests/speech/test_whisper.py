@@ -33,14 +33,15 @@ def weights():
 
 @pytest.fixture(scope="module")
 def expected(mel, weights):
+    """After `weights`, as reading those caps the time-out of this download too."""
     encoder = WhisperModel.from_pretrained(DEFAULT_SOURCE).encoder.eval()
     with torch.no_grad():
         states = encoder(torch.tensor(mel[None]), output_hidden_states=True).hidden_states
     return np.hstack([torch.nn.functional.layer_norm(states[n][0], [384]) for n in LAYERS])
 
 
-def encode(mel, exact):
-    graph = build_graph(read_weights(DEFAULT_SOURCE), exact=exact)
+def encode(weights, mel, exact):
+    graph = build_graph(weights, exact=exact)
     return onnxruntime.InferenceSession(graph).run(None, {"mel": mel.T[None]})[0][0]
 
 
@@ -50,12 +51,12 @@ def test_the_spectrum_is_whispers(sound, mel):
     assert np.abs(ours - mel.T).max() < 1e-3
 
 
-def test_the_exact_graph_is_whispers_encoder(mel, expected):
-    assert np.abs(encode(mel, exact=True) - expected).max() < 0.01
+def test_the_exact_graph_is_whispers_encoder(weights, mel, expected):
+    assert np.abs(encode(weights, mel, exact=True) - expected).max() < 0.01
 
 
-def test_rounding_the_weights_hardly_turns_the_features(mel, expected):
-    cosines = (unit(encode(mel, exact=False)) * unit(expected)).sum(axis=1)
+def test_rounding_the_weights_hardly_turns_the_features(weights, mel, expected):
+    cosines = (unit(encode(weights, mel, exact=False)) * unit(expected)).sum(axis=1)
     assert cosines.mean() > 0.98
 
 
