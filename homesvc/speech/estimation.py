@@ -9,7 +9,10 @@ from homesvc.speech.hmm import STATES
 from homesvc.speech.matching import WordModels
 
 DIMENSIONS = 128
-SHRINKAGE = 0.05
+SHRINKAGE = 0.01
+STEADIED = 0.7
+"""How far a frame is drawn to the mean of its stay in a state, before its spread is counted. What
+flickers within a stay averages out along a path, so the projection need not avoid it."""
 CENTRES = 64
 RELEVANCE = 0.3
 """The frames that a state's neighbours are worth to it."""
@@ -37,7 +40,7 @@ class Statistics:
         """Add `copies` of one take, end to end. `states` is (frames,), with -1 outside the word."""
         weight = worth / copies
         self.takes[form] += worth
-        frames, member = features[states >= 0], one_hot(states[states >= 0], STATES)
+        frames, member = _steadied(features, states), one_hot(states[states >= 0], STATES)
         self.counts[:, form] += weight * member.sum(axis=1)
         self.sums[:, form] += weight * member @ frames
         self.squares += weight * (frames.T @ frames)
@@ -48,6 +51,16 @@ class Statistics:
 
     def __add__(self, other: Statistics) -> Statistics:
         return Statistics(*map(np.add, vars(self).values(), vars(other).values(), strict=True))
+
+
+def _steadied(features: Floats, states: Ints) -> Floats:
+    """The frames that are inside the word."""
+    stays = np.cumsum(np.diff(states, prepend=-1) != 0)[states >= 0]
+    frames = features[states >= 0]
+    _, firsts, lengths = np.unique(stays, return_index=True, return_counts=True)
+    means = np.add.reduceat(frames, firsts) / lengths[:, None].astype(np.float32)
+    steadied: Floats = frames + STEADIED * (means.repeat(lengths, axis=0) - frames)
+    return steadied
 
 
 def discriminant(counts: Floats, sums: Floats, squares: Floats) -> tuple[Floats, Floats]:

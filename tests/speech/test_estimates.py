@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from homesvc.speech.calibration import RIDGE, fit_choice
-from homesvc.speech.estimation import SHRINKAGE, Statistics, discriminant, map_means
+from homesvc.speech.estimation import SHRINKAGE, STEADIED, Statistics, discriminant, map_means
 from homesvc.speech.hmm import STATES
 from homesvc.speech.network import Network, committee, fit_network, gradients
 
@@ -42,6 +42,19 @@ def test_a_map_mean_is_the_peak_of_the_posterior(rng, count, relevance):
 
     mean = map_means(*map(np.array, ([expected], relevance, [frames.sum()], count)))
     assert mean[0] == pytest.approx(scipy.optimize.minimize_scalar(surprise).x, abs=1e-4)
+
+
+@settings(max_examples=20)
+@given(generators)
+def test_steadying_keeps_the_means_and_damps_the_spread_within_a_stay(rng):
+    states, features = np.repeat([0, 1, -1, 1, 2, -1, 0], 4), rng.normal(size=(28, 5))
+    statistics = Statistics.empty(1, 5)
+    statistics.add(0, features, states, 1, 1)
+    stays = features[states >= 0].reshape(-1, 4, 5)
+    between = sum(4 * np.outer(stay.mean(axis=0), stay.mean(axis=0)) for stay in stays)
+    within = sum(4 * np.cov(stay.T, bias=True) for stay in stays)
+    assert statistics.sums[1, 0] == pytest.approx(features[states == 1].sum(axis=0), abs=1e-4)
+    assert statistics.squares == pytest.approx(between + (1 - STEADIED) ** 2 * within, abs=1e-4)
 
 
 @settings(max_examples=20)
