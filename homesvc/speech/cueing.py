@@ -3,7 +3,7 @@
 import math
 
 # Lengths are in frames, and levels are the gate's log odds.
-OPENS_ASLEEP, OPENS_AWAKE = -0.5, -2.0
+OPENS_ASLEEP, OPENS_AWAKE = -1.0, -2.0
 STIRS = -2.0
 FALLS = 3.0
 LOOK_EVERY = 24

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from homesvc.speech.cueing import Cue
 from homesvc.speech.encoder import Encoder
 from homesvc.speech.gate import GLANCE, PAST, glances
 from homesvc.speech.model import Model
+from homesvc.speech.prominence import Prominence
 from homesvc.speech.scoring import Look, look, verdict
-from homesvc.speech.spectrum import BANDS, FRAME, FRAME_RATE, OVERLAP, running_spectrum
+from homesvc.speech.spectrum import BANDS, FRAME, FRAME_RATE, OVERLAP, by_frame, running_spectrum
 from homesvc.speech.waking import WORTH_HEARING, Utterance, Waking
 
 # Lengths are in frames.
@@ -25,6 +27,7 @@ MARGIN = 15
 SURE = 0.9
 RIVALRY, GOING_ON, HOPELESS = 5.0, 2.0, -6.0
 """Log odds: of an unfinished word against the best, of the last frames, and of the whole."""
+THEIRS = 2.0
 _GLANCE_ENDS = PAST + GLANCE + np.array([0, STEP // 2])
 
 
@@ -40,6 +43,7 @@ class Listener:
         self._waking = Waking(model.words, wake_word, openers)
         self._longest_break = model.pause + DOUBT
         self._cue = Cue(self._longest_break)
+        self._prominence = Prominence(model.window)
         self._waiting = np.zeros(0, np.float32)
         self._samples = np.zeros(model.window * FRAME, np.float32)
         self._power = np.zeros((2 * max(model.window, _GLANCE_ENDS[-1]), BANDS), np.float32)
@@ -69,6 +73,7 @@ class Listener:
         self._samples = np.concatenate([self._samples[len(block) :], block])
         rows = running_spectrum(self._samples[-len(block) - OVERLAP :])
         self._power = np.concatenate([self._power[len(rows) :], rows])
+        self._prominence.add(by_frame(rows).sum(axis=1))
         self._now += STEP
         recent = glances(self._power[-2 * _GLANCE_ENDS[-1] :], _GLANCE_ENDS)
         level = float(self._model.gate.logits(recent).mean()) if block.any() else -math.inf
@@ -78,11 +83,16 @@ class Listener:
         began = max(self._now - self._model.window, self._cue.began)
         first, frames = max(began, self._answered_until), self._now - began
         seen = look(self._encoder, self._model, self._power[-2 * frames :], first - began)
+        ago = max(len(seen.voice) - seen.start, 1), len(seen.voice) - seen.end
+        theirs = seen.judgement.theirs - self._prominence.doubt(*ago)
+        seen = replace(seen, judgement=replace(seen.judgement, theirs=theirs))
         wait = 0 if last else self._wait(seen)
         self._cue.due = self._now + wait if wait > 0 else math.inf
         if wait > 0 or seen.probabilities.sum() < WORTH_HEARING:
             return
         start, end, score = first + seen.start, first + seen.end, seen.match.paths.scores[seen.best]
+        if theirs > THEIRS:
+            self._prominence.forget(*ago)
         # The rest of a broken word must not pass for the next one.
         remnant = start - self._answered_until < self._longest_break
         self._answered_until = max(end, self._answered_until)
