@@ -15,6 +15,8 @@ from homesvc.home.words import BACK, CANCEL, HELP, NO, OPTIONAL, STEERING, UNDO,
 SURE = 0.9
 """A word that sends a command all by itself needs this probability, or else a yes."""
 NOT_A_WORD = 0.99
+BEGINS = 0.7
+"""After a command, the next needs no wake word if its first word has this probability."""
 YES_ODDS = 8
 """A yes must be this many times as likely as a no and "none of my words" together."""
 
@@ -183,6 +185,9 @@ class Conversation:
     def _consult(self, evidence: Array) -> Turn:
         if evidence[NONE] > NOT_A_WORD:
             # Such sounds are picked out for being like a live word, so they add up to a false one.
+            return self._turn("ignore")
+        openers = self.menu.children[()]
+        if not self._called and sum(self._chance(word, evidence) for word in openers) < BEGINS:
             return self._turn("ignore")
         lateness = (self._now - self._spoken_at) / self._profile.sleep_after
         menu, asked = self._screen

@@ -27,14 +27,15 @@ _ANSWERS = 24
 _RIVALRY_TO_MOVE = 0.2
 _RIVALRY_TO_SEND = 3.0
 _RIVALRY_OF_YES = 0.5
-_RIVALRY_TO_MEND, _MOST_EFFORT = 1.0, 2.0
+_RIVALRY_TO_MEND, _MOST_EFFORT = 1.0, 4.0
+_WORDS_TO_MEND = 3
 
 _HOPELESS = 0.25
 """The chance that a screen's answer cannot be made out today, however often it is said."""
 _FAILS_ANYWAY = 0.3
 """The chance that a screen which is not hopeless must be shown once more."""
-_UNPROMPTED = 4
-"""A command that comes when nobody wanted any costs so many wrong commands more."""
+_UNPROMPTED = 10
+"""A command that comes when nobody wanted any costs as much as so many wrong ones."""
 _PATIENCE = 2.5
 _WEARY_WORD = 1.15
 """What a word is worth after so many tries in one menu, when the person may well give up."""
@@ -46,8 +47,9 @@ class Search:
     def __init__(self, situation: Situation, paths: Paths, hearing: Hearing) -> None:
         self._paths, self._hearing = paths, hearing
         self._can_confirm = situation.enrolled.issuperset((YES, NO))
-        # A wrong command is put right with further words, which take an unclear voice more tries.
-        effort = min(float(np.median(hearing.tries(_RIVALRY_TO_MEND))), _MOST_EFFORT)
+        # A wrong command is put right with further words, and each of them may go wrong in turn.
+        tries = float(np.median(hearing.tries(_RIVALRY_TO_MEND)))
+        effort = min(tries**_WORDS_TO_MEND, _MOST_EFFORT)
         self._costs = effort * np.array([situation.menu.costs[goal] for goal in paths.goals])
         self._rows = np.arange(len(paths.goals))
 
@@ -64,13 +66,13 @@ class Search:
         paths = self._paths
         belief = state.sum(axis=1)
         weary = sum(count for (menu, _), count in tried.items() if menu == screen.menu) > _PATIENCE
-        doubt = 1 - belief + _UNPROMPTED * (1 - belief.sum())
-        risks = self._costs * doubt / (_WEARY_WORD if weary else 1)
+        anybody = belief.sum()
         state, belief = state / belief.sum(), belief / belief.sum()
         masses = paths.masses(belief[:, None])
         menus = [paths.menus[i] for i in _likeliest(masses[: len(paths.menus)], _PLANS)]
         goals = _likeliest(belief, _PLANS)
-        plans = self._plans(screen.menu, menus, goals, belief, masses, tried) * belief
+        to_go = _from_here(self._steps(belief, masses, tried))
+        plans = self._plans(screen.menu, menus, goals, to_go, masses, tried) * belief
         stuck = 1 + plans.sum(axis=1).min()
 
         # Running ahead of what the person has said may save a word, but it bewilders, and the
@@ -78,7 +80,9 @@ class Search:
         named = paths.masses(_from_here(state)) > masses / 4
         likeliest, costs = paths.goals[goals[0]], dict[Choice, float]()
         if named[paths.number[likeliest]]:
-            costs[Choice("act", likeliest)] = float(risks[goals[0]])
+            risk = anybody * self._guesses(goals[:1], to_go)[0] @ belief
+            risk += (1 - anybody) * _UNPROMPTED * self._costs[goals[0]]
+            costs[Choice("act", likeliest)] = float(risk) / (_WEARY_WORD if weary else 1)
         for option in self._options(menus, likeliest, masses, named, screen):
             hopeless = _hopeless(tried.get(option, 0.0))
             ahead = 1 + self._after_answer(paths.answers(option), belief, plans)
@@ -117,16 +121,15 @@ class Search:
         here: Goal,
         menus: list[Goal],
         goals: Indices,
-        belief: Array,
+        to_go: Array,
         masses: Array,
         tried: Mapping[Screen, float],
     ) -> Array:
         """(plans, goals): what each plan costs a person who wants each goal."""
         paths = self._paths
-        to_go = _from_here(self._steps(belief, masses, tried))
         follow = {menu: self._follow(menu, to_go) for menu in menus}
         wanted = self._rows == goals[:, None]
-        plans = [*follow.values(), *(self._costs[goals, None] * ~wanted)]
+        plans = [*follow.values(), *self._guesses(goals, to_go)]
         if self._can_confirm:
             for row, is_it in zip(goals, wanted, strict=True):
                 goal = paths.goals[row]
@@ -137,6 +140,11 @@ class Search:
             offers = self._offer(here, masses, start=1) + to_go[:, len(here) + 1]
             plans.append(np.where(paths.inside(here), offers, offers.max() + to_go[:, 0]))
         return np.array(plans)
+
+    def _guesses(self, goals: Indices, to_go: Array) -> Array:
+        """Send each of the goals. Someone who wanted another must also begin again."""
+        cost: Array = (self._costs[goals, None] + to_go[:, 0]) * (self._rows != goals[:, None])
+        return cost
 
     def _steps(self, belief: Array, masses: Array, tried: Mapping[Screen, float]) -> Array:
         """(goals, words said): the tries for the next word, given how each menu has gone so far."""

@@ -16,8 +16,8 @@ from homesvc.dialogue.paths import Paths
 from homesvc.home.words import Goal
 
 # What a person does at one turn.
-_ANSWERS = 0.85
-_GOES_ON = 0.1
+_ANSWERS = 0.7
+_GOES_ON = 0.25
 _REPEATS = 0.03
 _TAKES_SHORTCUT = 0.2
 _SKIPS = 0.02

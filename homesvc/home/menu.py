@@ -9,7 +9,7 @@ from homesvc.home.errors import HomesvcError, SettingsError, did_you_mean
 from homesvc.home.words import STEERING, Goal
 
 MAX_GOALS = 5000
-USUAL_COST = 10.0
+USUAL_COST = 3.0
 """The cost of a wrong command, in words, where its file sets none."""
 
 _DIGIT = re.compile(

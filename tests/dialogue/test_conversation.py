@@ -177,3 +177,9 @@ def test_misspelt_manager_or_help_command_is_named(manager):
         Talk(FLAT, manager + "s")
     with pytest.raises(SettingsError, match=r'profile\.toml.*Did you mean "nurse"'):
         Talk(FLAT, manager, help="nurs")
+
+
+def test_after_a_command_only_a_clear_word_begins_the_next(manager):
+    talk = Talk(EXAMPLE, manager)
+    assert talk.say("house tv mute light:.6 on") == ["tv mute"]
+    assert talk.say("light:.95 on") == ["light on"]

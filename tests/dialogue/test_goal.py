@@ -40,7 +40,8 @@ def test_one_stray_word_after_a_command_sends_nothing():
 
 
 def test_same_mishearing_twice_counts_for_less_than_two_independent_ones():
-    talk = Talk(EXAMPLE, enrolled=set(EXAMPLE.words) - {"yes"})
+    menu = menu_of(light={"commands": {word: key(cost=20) for word in ("on", "off", "up", "down")}})
+    talk = Talk(menu, enrolled=set(menu.words) - {"yes"})
     talk.say("house light on:.75,off:.25 on:.75,off:.25")
     odds = talk.last.belief["light", "on"] / talk.last.belief["light", "off"]
     assert 3 < odds < 0.85 * 3**2
@@ -72,7 +73,7 @@ def test_yes_or_no_is_asked_only_of_someone_whose_yes_and_no_differ():
             for _ in range(8)
         ]
         talk = Talk(EXAMPLE, held_out=held_out)
-        talk.say("house light on:.8,off:.2")
+        talk.say("house light on:.7,off:.3")
         return talk.last.decision
 
     assert decision({}) == "confirm"

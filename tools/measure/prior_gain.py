@@ -8,6 +8,7 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import tempfile
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -32,8 +33,13 @@ def read_speaker(folder: Path) -> dict[str, list[Samples]]:
     }
 
 
-def main(speakers: list[Path], takes: str = "1,2,3,5", tested_in: str = "") -> None:
-    """`tested_in` names a folder beside each SPEAKER, such as room, that holds the tests."""
+def main(
+    speakers: list[Path], takes: str = "1,2,3,5", tested_in: str = "", rounds: int = 1
+) -> None:
+    """`tested_in` names a folder beside each SPEAKER, such as room, that holds the tests.
+
+    Each further round enrols from one take later.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         encoder = open_encoder(DEFAULT_SOURCE, Path(scratch))
     people = list(map(read_speaker, speakers))
@@ -42,10 +48,10 @@ def main(speakers: list[Path], takes: str = "1,2,3,5", tested_in: str = "") -> N
     for count in map(int, takes.split(",")):
         for name in PRIORS:
             outcomes = []
-            for person, test in zip(people, tests, strict=True):
+            for (person, test), first in product(zip(people, tests, strict=True), range(rounds)):
                 lenders = [other for other in people if other is not person and name == "pooled"]
                 others = [{word: own[0] for word, own in other.items()} for other in lenders]
-                enrolled = {word: own[:count] for word, own in person.items()}
+                enrolled = {word: own[:FIRST_TEST][first:][:count] for word, own in person.items()}
                 with patch.object(prior, "WORTH", prior.WORTH * (name != "none")):
                     hear = Recogniser(encoder, train(encoder, enrolled, [], "", others=others))
                 for word, own in test.items():
