@@ -9,7 +9,8 @@ from homesvc.speech.hmm import STATES
 from homesvc.speech.matching import WordModels
 
 DIMENSIONS = 128
-SHRINKAGE = 0.01
+TAKES, SHRINKAGES = (1, 2), (0.05, 0.01)
+"""One take of each word does not show how takes differ, so its covariance is trusted less."""
 STEADIED = 0.7
 """How far a frame is drawn to the mean of its stay in a state, before its spread is counted. What
 flickers within a stay averages out along a path, so the projection need not avoid it."""
@@ -63,7 +64,9 @@ def _steadied(features: Floats, states: Ints) -> Floats:
     return steadied
 
 
-def discriminant(counts: Floats, sums: Floats, squares: Floats) -> tuple[Floats, Floats]:
+def discriminant(
+    counts: Floats, sums: Floats, squares: Floats, shrinkage: float
+) -> tuple[Floats, Floats]:
     """Fisher's linear discriminant, with the shared covariance shrunk toward a sphere.
 
     From counts (classes,), sums (classes, features) and squares (features, features), gives the
@@ -73,7 +76,7 @@ def discriminant(counts: Floats, sums: Floats, squares: Floats) -> tuple[Floats,
     means, centre = sums / counts[:, None], sums.sum(axis=0) / counts.sum()
     within = (squares - sums.T @ means) / counts.sum()
     sphere = np.eye(len(within), dtype=np.float32) * (within.trace() / len(within) + 1e-3)
-    within = (1 - SHRINKAGE) * within + SHRINKAGE * sphere
+    within = (1 - shrinkage) * within + shrinkage * sphere
     solved = np.linalg.solve(within, (means - centre).T)
     sizes, mixtures = np.linalg.eigh((means - centre) @ solved)
     kept = np.flatnonzero(sizes > sizes[-1] * 1e-5)[::-1][:DIMENSIONS]
@@ -119,7 +122,8 @@ def estimate(
     """`prior` holds frames that are not the person's own. `background` is (frames, features)."""
     both = seen + prior
     sums = both.sums.reshape(-1, len(both.squares))
-    centre, projection = discriminant(both.counts.ravel(), sums, both.squares)
+    shrinkage = float(np.interp(seen.takes.mean(), TAKES, SHRINKAGES))
+    centre, projection = discriminant(both.counts.ravel(), sums, both.squares, shrinkage)
     means = state_means(seen, prior, centre, projection)
     noises = cluster((background - centre) @ projection, CENTRES, rng)
     return WordModels(centre, projection, means, noises, seen.durations(), owners)

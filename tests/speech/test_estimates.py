@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from homesvc.speech.calibration import RIDGE, fit_choice
-from homesvc.speech.estimation import SHRINKAGE, STEADIED, Statistics, discriminant, map_means
+from homesvc.speech.estimation import STEADIED, Statistics, discriminant, map_means
 from homesvc.speech.hmm import STATES
 from homesvc.speech.network import Network, committee, fit_network, gradients
 
@@ -22,10 +22,10 @@ def test_the_discriminant_solves_fishers_eigenproblem(rng):
     classes = [rng.normal(size=(40, 7)) @ mixing + 3 * rng.normal(size=7) for _ in range(4)]
     frames = np.vstack(classes)
     sums = np.array([rows.sum(axis=0) for rows in classes])
-    centre, projection = discriminant(np.full(4, 40.0), sums, frames.T @ frames)
+    centre, projection = discriminant(np.full(4, 40.0), sums, frames.T @ frames, 0.05)
 
     within = np.mean([np.cov(rows.T, bias=True) for rows in classes], axis=0)
-    within = (1 - SHRINKAGE) * within + SHRINKAGE * np.eye(7) * (within.trace() / 7 + 1e-3)
+    within = 0.95 * within + 0.05 * np.eye(7) * (within.trace() / 7 + 1e-3)
     _, axes = scipy.linalg.eigh(np.cov(sums.T), within)
     assert centre == pytest.approx(frames.mean(axis=0))
     assert np.abs(projection) == pytest.approx(np.abs(axes[:, :-4:-1]), abs=1e-4)
