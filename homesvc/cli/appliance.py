@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from homesvc.cli.options import chosen_home
+from homesvc.cli.options import AsJson, chosen_home
 from homesvc.home.errors import HomesvcError
 
 app = typer.Typer()
@@ -17,7 +17,7 @@ app = typer.Typer()
 def doctor(
     context: Context,
     message: Annotated[bool, Option("--message", help="Send each phone a test.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Try the hardware and services, and say how to mend them."""
     import shutil

@@ -1,4 +1,4 @@
-"""The commands for learning, consent and export. `context.obj` is the home's folder."""
+"""The commands for learning, consent and export."""
 
 import sys
 from pathlib import Path
