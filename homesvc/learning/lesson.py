@@ -19,9 +19,10 @@ from homesvc.speech.takes import word_of
 MOST_EXAMPLES = 240
 """Shared among the words, so that a long journal costs no more time than a short one."""
 MOST_OF_A_WORD, FEWEST_OF_A_WORD = 16, 2
-NEWEST_WEIGHT, HALF_LIFE = 2.0, 10
-"""Against a take's 1. The weight halves with each HALF_LIFE later sayings of the same word, so a
-busy word follows the voice closely, and a rare one forgets nothing."""
+NEWEST_WEIGHT, HALF_LIFE = 0.5, 10
+"""Against a take's 1, as a saying holds the television too, and its label is a guess. The weight
+halves with each HALF_LIFE later sayings of the same word, so a busy word follows the voice closely,
+and a rare one forgets nothing."""
 UNBELIEVABLE = 0.003
 """A guessed label is taken to be wrong if the model gives it less than this share."""
 MOST_NOISES = 10

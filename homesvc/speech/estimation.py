@@ -126,4 +126,4 @@ def estimate(
     centre, projection = discriminant(both.counts.ravel(), sums, both.squares, shrinkage)
     means = state_means(seen, prior, centre, projection)
     noises = cluster((background - centre) @ projection, CENTRES, rng)
-    return WordModels(centre, projection, means, noises, seen.durations(), owners)
+    return WordModels(centre, projection, means, noises, seen.durations(), seen.takes, owners)

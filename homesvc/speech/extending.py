@@ -42,6 +42,7 @@ def with_new_words(
         old,
         means=np.concatenate([old.means, means], axis=1),
         durations=np.append(old.durations, seen.durations()),
+        takes=np.append(old.takes, seen.takes),
         owners=owners,
     )
     return replace(

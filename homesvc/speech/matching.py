@@ -11,6 +11,9 @@ from homesvc.speech.hmm import STATES, Paths, decode
 
 CONCENTRATION = 15.0
 """Of each state's von Mises-Fisher density, for frames that overlap as much as these do."""
+LONE_TAKE_GAIN = 0.2
+"""A mean of few takes fits the next one less well. Without this, a word that is often said, and so
+often learned from, would draw the rare ones to itself."""
 VOICE_WEIGHT = 0.4
 """Draws a word's path toward the frames that sound like the person."""
 
@@ -76,12 +79,16 @@ class WordModels:
     """(centres, dimensions)"""
     durations: Floats
     """(forms,): the log of the mean count of frames."""
+    takes: Floats
+    """(forms,): what each was learned from, in takes."""
     owners: Ints
     """(forms,): the word of each form."""
 
     @cached_property
     def _bearings(self) -> tuple[Floats, Floats]:
-        return unit(self.means), unit(self.background)
+        scarcity = 1 / self.takes.clip(1)
+        gains = 1 + LONE_TAKE_GAIN * (scarcity - scarcity.mean())
+        return unit(self.means) * gains[:, None], unit(self.background)
 
     def match(self, window: Window, voice: Floats) -> Match:
         """`voice` is (frames,): the log odds that the frame is the person's."""

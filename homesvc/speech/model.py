@@ -19,7 +19,7 @@ from homesvc.speech.calibration import Calibration
 from homesvc.speech.matching import WordModels
 from homesvc.speech.network import Network
 
-FORMAT = 1
+FORMAT = 2
 _PARTS = {"word_models": WordModels, "voice": Network, "gate": Network, "calibration": Calibration}
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,6 +13,8 @@ from homesvc.speech.alignment import align_takes
 from homesvc.speech.extending import with_new_words
 from homesvc.speech.prior import WORTH, learn_prior
 from homesvc.speech.recogniser import Recogniser, open_recogniser
+from homesvc.speech.scoring import look
+from homesvc.speech.spectrum import spectrum
 
 SAID = "house tv volume up"
 
@@ -83,6 +87,18 @@ def test_a_new_word_works_without_training(recogniser):
     assert recogniser.recognise(voice.take("channel", 7)).word is None
     assert extended.recognise(voice.take("channel", 7)).word == "channel"
     assert extended.recognise(voice.take("light", 7)).word == "light"
+
+
+def test_words_of_few_takes_score_higher_only_beside_words_of_many(recogniser):
+    def scores(takes):
+        models = replace(recogniser.model.word_models, takes=np.array(takes, np.float32))
+        model = replace(recogniser.model, word_models=models)
+        return look(recogniser.encoder, model, spectrum(voice.take("light", 7))).match.paths.scores
+
+    light = np.array(recogniser.model.forms) == "light"
+    even = scores(np.ones(len(light)))
+    assert scores(np.full(len(light), 9)) == pytest.approx(even, abs=1e-2)
+    assert scores(np.where(light, 1, 9))[light] > even[light] > scores(np.where(light, 9, 1))[light]
 
 
 def prior_of(recogniser, sounds, others=()):
