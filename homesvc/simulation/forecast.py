@@ -13,6 +13,8 @@ from homesvc.simulation.dialogues import simulate
 from homesvc.simulation.users import TreeUser
 
 _GOOD_SHARE = 0.9
+_SURE, _TASKS_IF_SURE = 0.95, 4
+"""A command whose every take had this share of its list goes much the same way each time."""
 
 
 class CommandForecast(Record):
@@ -40,9 +42,16 @@ def forecast_command(
     conversation: Conversation, held_out: Sequence[HeldOut], goal: Goal, tasks: int
 ) -> CommandForecast:
     """On the hopeful side: the manager knows these takes, and they come from one sitting."""
+    if all(_unrivalled(take) for take in held_out if take.word in goal):
+        tasks = _TASKS_IF_SURE
     channel = SampledChannel((take.word, verdict(take.nbest)) for take in held_out)
     results = simulate(conversation, TreeUser, channel, [goal], tasks, seed=0)
     return CommandForecast(goal=goal, success=results.success.mean(), words=results.words.mean())
+
+
+def _unrivalled(take: HeldOut) -> bool:
+    own = sum(guess.p for guess in take.nbest if guess.word == take.word)
+    return own > max(0.5, _SURE * sum(guess.p for guess in take.nbest))
 
 
 def advise(
