@@ -4,15 +4,16 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
 from homesvc.home.errors import SettingsError, did_you_mean
 from homesvc.home.words import fold
 
 MAX_FILE_BYTES = 1_000_000
+SHOWN_CHARACTERS = 200
 
 _EXPECTED = {
     "bool": "true or false",
@@ -36,14 +37,14 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_names(cls, table: Any) -> Any:
+    def _known_names(cls, table: Any, info: ValidationInfo) -> Any:
         if not isinstance(table, dict):
             return table
         folded: dict[str, Any] = {}
         for typed, value in table.items():
             name = fold(typed).replace("-", "_").replace(" ", "_")
             if name not in cls.model_fields:
-                hint = did_you_mean(name, cls.model_fields)
+                hint = _advise(name, value, cls, info.context or cls)
                 raise ValueError(f'there is no setting "{typed}". {hint}')
             if name in folded:
                 raise ValueError(f'"{name}" is set twice. Remove one.')
@@ -52,6 +53,26 @@ class Section(BaseModel):
                 raise ValueError(f'"{name}" must be a number, not true or false.')
             folded[name] = value
         return folded
+
+
+def _advise(name: str, value: Any, here: type[Section], file: type[Section]) -> str:
+    """A name that is unknown here may be misspelt, or right but under the wrong heading."""
+    headings = [
+        f"[{heading}]"
+        for heading, field in file.model_fields.items()
+        if heading not in _ENTRIES
+        for kind in (field.annotation, *get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, Section) and name in kind.model_fields
+    ]
+    if "commands" in file.model_fields:
+        is_command = isinstance(value, dict) and {"key", "topic", "steps", "call"} & set(value)
+        misspelt = did_you_mean(name, here.model_fields, or_list=False)
+        headings = ["[commands]"] if is_command and not misspelt else []
+    if headings:
+        return f"It belongs under a line {' or '.join(headings)}, with no # before that line."
+    if name in file.model_fields and not isinstance(value, dict):
+        return "It belongs at the top of the file, above every [heading]."
+    return did_you_mean(name, here.model_fields)
 
 
 def read_settings[SectionT: Section](
@@ -75,7 +96,7 @@ def read_settings[SectionT: Section](
 def parse_settings[SectionT: Section](kind: type[SectionT], text: str, name: str) -> SectionT:
     """Check the text of the file called `name`."""
     try:
-        return kind.model_validate(tomllib.loads(text))
+        return kind.model_validate(tomllib.loads(text), context=kind)
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{name}: {_describe_syntax(str(error), text)}") from None
     except RecursionError:
@@ -102,7 +123,7 @@ def _describe_syntax(complaint: str, text: str) -> str:
     else:
         advice = f"{complaint.split(' (at ')[0]}. Check its quotes, commas and brackets."
     secret = "password" in fold(line) or "://" in line
-    shown = re.sub("[=:].*", "= ...", line) if secret else line[:80]
+    shown = re.sub("[=:].*", "= ...", line) if secret else line[:SHOWN_CHARACTERS]
     return f"line {number} ({shown}) cannot be read. {advice}"
 
 
