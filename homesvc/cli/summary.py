@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from homesvc.home.folder import Home
+from homesvc.home.sentences import languages, spoken_language
 
 
 def summarise(home: Home) -> Iterator[str]:
@@ -25,3 +26,10 @@ def summarise(home: Home) -> Iterator[str]:
         yield "Infrared is simulated, as config.toml has no [infrared] section."
     if config.mqtt is None:
         yield "MQTT is simulated, as config.toml has no [mqtt] section."
+    if spoken_language(config.language) == "en" and not config.language.startswith("en"):
+        choices = ", ".join(languages())
+        yield f'Warning: the box speaks English, as "{config.language}" is none of: {choices}.'
+    if any(home.root.glob("devices/*.conf", case_sensitive=False)):
+        from homesvc.control.remotes.importing import unknown_keys
+
+        yield from (f"Warning: {text}" for text in unknown_keys(home))

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from rig.box import append, homesvc, objects, snapshot
+from rig.remotes import flipper
 
 
 def test_a_new_home_passes_its_check_and_is_not_changed_by_it(tmp_path):
@@ -12,6 +13,24 @@ def test_a_new_home_passes_its_check_and_is_not_changed_by_it(tmp_path):
     assert result.returncode == 0
     assert "36 words and 63 commands" in result.stdout
     assert snapshot(tmp_path) == before
+
+
+def test_check_warns_of_a_misspelt_key_and_of_a_language_that_it_lacks(home, tmp_path):
+    (file := tmp_path / "fan.ir").write_text(flipper(Power=("NEC", 4, 8), Mute=("NEC", 4, 9)))
+    homesvc("--home", home, "remote", "import", file)
+    assert "Warning" not in homesvc("--home", home, "check").stdout
+    append(home / "devices/fan.toml", 'hush = { key = "KEY_MUTTE" }')
+    (home / "config.toml").write_text('speaker = "example"\nlanguage = "hindi"')
+    shown = homesvc("--home", home, "check").stdout
+    assert 'fan.toml: its remote has no key "KEY_MUTTE". Did you mean "KEY_MUTE"?' in shown
+    assert '"hindi" is none of: en, hi' in shown
+
+
+def test_a_model_number_does_not_become_a_word_to_say(home, tmp_path):
+    (file := tmp_path / "Samsung_BN59.ir").write_text(flipper(Power=("NEC", 4, 8)))
+    before = snapshot(home)
+    assert "--as tv" in homesvc("--home", home, "remote", "import", file).stderr
+    assert snapshot(home) == before
 
 
 def test_a_terminal_that_lacks_a_letter_still_gets_the_answer(home):

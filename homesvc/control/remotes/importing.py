@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,7 @@ from homesvc.control.remotes.lircd_conf import read_lircd_conf, write_lircd_conf
 from homesvc.control.remotes.pronto import read_pronto
 from homesvc.control.remotes.vocabulary import name_keys, place_keys
 from homesvc.home.devices import Device
-from homesvc.home.errors import HomesvcError
+from homesvc.home.errors import HomesvcError, did_you_mean
 from homesvc.home.folder import Home
 from homesvc.home.plans import Press
 from homesvc.home.words import STEERING, as_goal, fold
@@ -62,8 +62,9 @@ def import_remote(
     """Add the remote in a Flipper, lircd.conf or Pronto file. Unset, `word` is the file's name."""
     keys = read_remote(content, file_name)
     stem = re.sub(r"(\.lircd)?\.\w+$", "", file_name)
-    word = word or re.sub(r"[\s_().,&]+", "-", stem)[:40].strip("-")
-    return save_remote(home, keys, word, replace, add)
+    if not word and re.search(r"[\d\s_().,&-]", stem):
+        raise HomesvcError(f'"{stem}" is no word to say. Give the device one, such as: --as tv')
+    return save_remote(home, keys, word or stem, replace, add)
 
 
 def read_remote(content: bytes, file_name: str) -> list[Key]:
@@ -157,6 +158,18 @@ def missing_keys(home: Home, word: str) -> list[str]:
     """The keys that a device's file presses, and that its remote's file lacks."""
     known = _known(home, word)
     return [key for key in _pressed(home, word) if key not in known]
+
+
+def unknown_keys(home: Home) -> Iterator[str]:
+    """A sentence for each key that is pressed, and that its remote's file in the home lacks."""
+    for word, device in home.menu.devices.items():
+        if known := [key.upper() for key in _known(home, word)]:
+            own = device.remote or word
+            parts = (part for goal, plan in home.plans.items() if goal[0] == word for part in plan)
+            keys = (p.key for p in parts if isinstance(p, Press) and p.remote == own)
+            for key in dict.fromkeys(key for key in keys if key.upper() not in known):
+                hint = did_you_mean(key.upper(), known, or_list=False)
+                yield f'devices/{word}.toml: its remote has no key "{key}". {hint}'.strip()
 
 
 def _pressed(home: Home, word: str) -> list[str]:
