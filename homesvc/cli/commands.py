@@ -86,7 +86,7 @@ def do(
 @app.command()
 def enrol(
     context: Context,
-    words: Annotated[list[str] | None, Argument(help="Record only these words.")] = None,
+    words: Annotated[list[str] | None, Argument(help="Unset, the next ten words.")] = None,
     folder: Annotated[
         Path | None, Option("--from", help="Add FOLDER/<word>/* and FOLDER/_background/*.")
     ] = None,

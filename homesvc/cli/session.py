@@ -1,6 +1,6 @@
 """A guided recording session. Each take is kept at once, so it can be left and resumed."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import closing, suppress
 
 import numpy as np
@@ -16,12 +16,22 @@ from homesvc.daemon.requests import Keep, Listen, Resume, Sound
 from homesvc.home.built_in import enrollable_words
 from homesvc.home.errors import HomesvcError, ModelError, did_you_mean
 from homesvc.home.folder import Home
-from homesvc.home.words import fold
+from homesvc.home.menu import Menu
+from homesvc.home.plans import power
+from homesvc.home.words import STEERING, fold
 from homesvc.speech.recogniser import Recogniser, open_recogniser
 from homesvc.speech.takes import LONGEST_TAKE_SECONDS, Takes
 
 BACKGROUND_SECONDS = 120
 METER_WIDTH = 35
+WORDS_A_SESSION = 10
+
+
+def next_words(menu: Menu, counts: Mapping[str, int], takes: int) -> list[str]:
+    """As many words as a person can record at one sitting. Switching on and off comes first."""
+    switching = (word for goal in menu.commands if power(goal) is not None for word in goal)
+    words = dict.fromkeys((menu.wake_word, *STEERING, *switching, *menu.words))
+    return [word for word in words if counts.get(word, 0) < takes][:WORDS_A_SESSION]
 
 
 class Session:
@@ -38,19 +48,21 @@ class Session:
 
     def run(self, words: list[str], takes: int, background: int | None) -> bool:
         """True if the model has something new to learn."""
-        only_background = bool(background) and not words
-        wanted = [] if only_background else self._choose(words)
+        counts = self._takes.counts()
+        wanted = self._choose(words) or next_words(self._home.menu, counts, takes)
+        if only_background := bool(background) and not words:
+            wanted = []
         if background is None:
             background = 0 if self._takes.background_paths() else BACKGROUND_SECONDS
-        counts = self._takes.counts()
         # One take of every word first, so that a short session already gives a working box.
         plan = [(w, n + 1) for n in range(takes) for w in wanted if counts.get(w, 0) <= n]
         if plan:
             self._console.print(
-                f"Takes to record: {len(plan)}. Keep the room quiet, and say each word once.\n"
+                f"Takes to record: {len(plan)}, of {', '.join(dict(plan))}.\n"
+                "Keep the room quiet, and say each word once.\n"
                 "Press Ctrl-C to rest. The same command carries on from there."
             )
-        elif wanted:
+        elif not only_background:
             self._console.print(f"Each word has {takes} takes. For more, add: --takes {takes + 1}")
         try:
             skipped: set[str] = set()
@@ -74,7 +86,7 @@ class Session:
         for word in words:
             if word not in known:
                 raise HomesvcError(f'"{word}" is in no menu. {did_you_mean(word, known)}')
-        return words or list(self._home.menu.words)
+        return words
 
     def _record_word(self, word: str, place: str) -> bool:
         """False if the word was skipped."""

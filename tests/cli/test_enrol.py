@@ -9,6 +9,7 @@ from rig.box import Running, homesvc, objects, snapshot
 
 from homesvc.audio.samples import RATE
 from homesvc.audio.synthesis import silence
+from homesvc.cli.session import next_words
 from homesvc.home.errors import RecordingError
 from homesvc.home.events import Caution
 from homesvc.home.folder import load_home
@@ -84,6 +85,15 @@ def test_a_take_of_the_wrong_word_is_called_odd(enrolled_home, tmp_path):
     assert result.returncode == 0
     assert "takes/tv/000004" in result.stderr
     assert 'sounds more like "house"' in result.stderr
+
+
+def test_a_first_session_asks_for_30_takes_with_which_every_device_switches(home, pulse):
+    with Running("--home", home, "enrol", variables=pulse.variables) as session:
+        session.wait_for_text("Say: house")
+    assert "30, of house, yes, no, back, bluray, on, off, hifi, light, tv." in session.lines[0]
+    menu = load_home(home).menu
+    first = dict.fromkeys(next_words(menu, {}, 3), 3)
+    assert next_words(menu, first | {"tv": 2}, 3)[:2] == ["tv", "mute"]
 
 
 def test_a_guided_session_can_be_left_and_resumed(home, first_enrolled_home, pulse):
