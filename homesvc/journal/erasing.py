@@ -1,5 +1,6 @@
 """Taking utterances out of the journal: at a person's wish, or for age and room."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterable
@@ -60,6 +61,17 @@ def prune(database: sqlite3.Connection, folder: Path, most_bytes: int, days: flo
     for (audio,) in database.execute(f"SELECT audio FROM turns WHERE {surplus}", [last]):
         (folder / audio).unlink(missing_ok=True)
     database.execute(f"UPDATE turns SET audio = NULL, bytes = NULL WHERE {surplus}", [last])
+    _drop_strays(database, folder)
+
+
+def _drop_strays(database: sqlite3.Connection, folder: Path) -> None:
+    """A power cut keeps a synced file but may undo its row. No deletion would find that file."""
+    query = "SELECT id || '.flac' FROM turns WHERE id BETWEEN :start AND :start || 'g'"
+    for inner in folder.glob("audio/*/"):
+        listed = {name for (name,) in database.execute(query, {"start": inner.name})}
+        for name in set(os.listdir(inner)) - listed:  # noqa: PTH208 (a Path each is much slower)
+            if name.endswith(".flac") or name.startswith(".draft-"):
+                (inner / name).unlink()
 
 
 def delete_everything(database: sqlite3.Connection, folder: Path) -> None:

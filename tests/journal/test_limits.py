@@ -46,6 +46,16 @@ def test_a_clock_that_jumps_by_years_empties_nothing(home):
     assert len(prune(home, "journal_days = 30", days=[0, 1, 20_000])) == 9
 
 
+def test_sound_whose_row_a_power_cut_undid_is_not_kept_for_ever(home):
+    with use.open_journal(home) as journal:
+        use.converse(journal, "house light on", 0, SOUNDS)
+        journal.change(lambda database: database.execute("DELETE FROM turns WHERE number = 3"))
+    draft = next(journal.folder.glob("audio/*")) / ".draft-cut"
+    draft.touch()
+    assert prune(home, "", days=[]) == [1, 2]
+    assert not draft.exists()
+
+
 def test_consent_is_off_until_given_and_separate_for_each_purpose(tmp_path):
     consents = Consents(tmp_path)
     assert consents.history() == []
