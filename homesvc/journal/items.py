@@ -9,6 +9,9 @@ from pydantic import Field
 
 from homesvc.home.events import Record
 from homesvc.home.words import Word
+from homesvc.journal.database import reading
+
+PAGE = 100
 
 Id = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 Name = Annotated[str, Field(max_length=600)]
@@ -32,6 +35,7 @@ class Item(Record):
     weight: float = Field(0, ge=0, le=1)
     dialogue: Id | None = None
     t: float | None = None
+    """Seconds into its dialogue. The daemon's own time would show when the person sleeps."""
     source: Name | None = None
     manager: Name | None = None
     model: Name | None = None
@@ -49,7 +53,9 @@ class Item(Record):
 
 _QUERY = """
     SELECT turns.id, 'turn' AS kind, turns.number, turns.at, label, label_source, weight, dialogue,
-        t, source, manager, model, heard_in, word, nbest, belief, decision, menu, confirm, ending,
+        round(t - (SELECT t FROM turns AS first WHERE first.dialogue = turns.dialogue
+            ORDER BY first.number LIMIT 1), 3) AS t,
+        source, manager, model, heard_in, word, nbest, belief, decision, menu, confirm, ending,
         audio, iif(audio IS NULL, 0, CAST(round(seconds * 16000) AS INTEGER)) AS frames,
         (SELECT json_group_array(json_object('goal', goal, 'outcome', outcome))
             FROM actions WHERE turn = turns.id) AS actions
@@ -67,3 +73,16 @@ def read_items(
         fields = dict(zip(names, row, strict=True))
         audio = fields.pop("audio")
         yield Item.model_validate(fields), folder / audio if audio else None
+
+
+def walk_items(speaker_folder: Path, condition: str = "TRUE") -> Iterator[tuple[Item, Path | None]]:
+    """Oldest first, a page at a time: while a read lasts, SQLite cannot wipe a deleted row."""
+    after = 0
+    while True:
+        clauses = f"WHERE turns.number > {after} AND {condition} ORDER BY turns.number LIMIT {PAGE}"
+        with reading(speaker_folder) as journal:
+            page = list(read_items(journal, speaker_folder / "journal", clauses))
+        if not page:
+            return
+        yield from page
+        after = page[-1][0].number

@@ -8,9 +8,8 @@ from pathlib import Path
 from homesvc.home.errors import HomesvcError
 from homesvc.home.files import make_private_folder
 from homesvc.journal.consent import Consent, Consents
-from homesvc.journal.database import reading
 from homesvc.journal.dataset import MARKER, Totals, claim, describe, sound_name
-from homesvc.journal.items import Item, read_items
+from homesvc.journal.items import Item, walk_items
 from homesvc.learning.take_items import take_items
 
 
@@ -48,6 +47,4 @@ def export(speaker_folder: Path, folder: Path) -> Totals:
         return speaker, item
 
     takes = sorted(take_items(speaker_folder, speaker), key=lambda pair: pair[0].id)
-    with reading(speaker_folder) as journal:
-        turns = read_items(journal, speaker_folder / "journal", "ORDER BY turns.number")
-        return describe(folder, (copy(*pair) for pair in chain(takes, turns)))
+    return describe(folder, (copy(*pair) for pair in chain(takes, walk_items(speaker_folder))))

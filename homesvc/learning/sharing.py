@@ -7,7 +7,7 @@ from pathlib import Path
 
 from homesvc.journal.consent import Consent, Consents
 from homesvc.journal.database import reading
-from homesvc.journal.items import Item, read_items
+from homesvc.journal.items import Item, walk_items
 from homesvc.journal.journal import Journal
 from homesvc.learning.link import Link
 from homesvc.learning.protocol import (
@@ -31,9 +31,8 @@ from homesvc.learning.take_items import background_parcels, take_items
 from homesvc.speech.takes import Takes
 
 _READY = """
-    WHERE NOT shared AND label_source NOT NULL AND turns.number > {after}
-        AND (ended_at NOT NULL OR dialogues.number < (SELECT max(number) FROM dialogues))
-    ORDER BY turns.number LIMIT {limit}
+    NOT shared AND label_source NOT NULL
+    AND (ended_at NOT NULL OR dialogues.number < (SELECT max(number) FROM dialogues))
 """
 
 
@@ -109,15 +108,7 @@ class Sharing:
 
     def _parcels(self) -> Iterator[Parcel]:
         yield from (self._takes[take]() for take in self._wanted)
-        after = 0
-        while True:
-            with reading(self._folder) as database:
-                clauses = _READY.format(after=after, limit=MOST_PARCELS)
-                items = list(read_items(database, self._journal.folder, clauses))
-            if not items:
-                return
-            yield from (_pack(item, path) for item, path in items)
-            after = items[-1][0].number
+        yield from (_pack(item, path) for item, path in walk_items(self._folder, _READY))
 
 
 def _pack(item: Item, path: Path | None) -> Parcel:

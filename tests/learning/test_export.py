@@ -9,7 +9,9 @@ from rig import use, voice
 from rig.box import homesvc, query_journal
 
 from homesvc.home.folder import init_home, load_home
+from homesvc.journal.consent import Consents
 from homesvc.lab.recordings import find_speaker
+from homesvc.learning import export
 from homesvc.speech.takes import Takes
 
 
@@ -88,6 +90,24 @@ def test_the_table_tells_each_turn_and_keeps_a_formula_as_text(exported):
     assert json.loads(last["actions"]) == [{"goal": "light off", "outcome": "sent"}]
     assert json.loads(last["nbest"]) == [{"word": "off", "p": 0.95}]
     assert last["model"] == "'=1+1"
+
+
+def test_its_times_do_not_show_the_rhythm_of_the_persons_day(exported):
+    assert [float(row["t"]) for row in table(exported) if row["t"]] == [0, 1, 2, 0, 1, 2]
+
+
+def test_what_is_deleted_during_an_export_is_wiped_at_once(home, tmp_path, monkeypatch):
+    def delete_midway(folder, items):
+        next(items)
+        journal.change(lambda database: database.execute("UPDATE turns SET word = 'a-secret'"))
+        journal.delete(*turns)
+        return b"".join(path.read_bytes() for path in journal.folder.glob("journal.sqlite*"))
+
+    turns = use.live_in(home, tasks=1)
+    Consents(home / use.SPEAKER).give("research", "Sam")
+    monkeypatch.setattr(export, "describe", delete_midway)
+    with use.open_journal(home) as journal:
+        assert b"a-secret" not in export.export(home / use.SPEAKER, tmp_path / "out")
 
 
 def test_it_names_nobody_and_warns_that_a_voice_does(exported):
