@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Context, Option
 
-from homesvc.cli.learning import carry_out, describe_totals
+from homesvc.cli.learning import carry_out, describe_sharing, describe_totals
 from homesvc.cli.options import AsJson, chosen_home
 from homesvc.home.errors import HomesvcError
 
@@ -147,8 +147,9 @@ def sync(context: Context) -> None:
     """On a box: send the hub what it lacks, and have it delete what was deleted."""
     from homesvc.daemon.requests import Share
 
-    carry_out(chosen_home(context), Share())
-    print("The hub is up to date.")
+    home = chosen_home(context)
+    carry_out(home, Share())
+    print(describe_sharing(home))
 
 
 @app.command()
@@ -168,5 +169,7 @@ def pull(
         raise HomesvcError("--since is later than --until.")
     with Link(url, token, ca_file) as link:
         pulled, totals = pull.pull(link, folder, since and since.date(), until and until.date())
-    print(f"Fetched: {pulled.fetched}. Removed: {pulled.removed}.")
+    print(f"Study: {pulled.study.name}. Fetched: {pulled.fetched}. Removed: {pulled.removed}.")
+    if not pulled.study.speakers:
+        print("Nobody in this study has consented to both the hub and research at present.")
     print(f"Speakers in {folder}: {totals.speakers}. {describe_totals(totals)}")

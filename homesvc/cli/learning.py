@@ -40,6 +40,17 @@ def describe_totals(totals: Totals) -> str:
     )
 
 
+def describe_sharing(home: Home) -> str:
+    """What the hub has, once it has been told all."""
+    from homesvc.journal.consent import Consents
+
+    consents, name = Consents(home.speaker_folder), home.config.speaker
+    if not consents.current("hub"):
+        return f"The hub holds nothing of {name}."
+    readers = "may pull" if consents.current("research") else "have no consent to pull"
+    return f"The hub is up to date. Its researchers {readers} the recordings of {name}."
+
+
 @app.command()
 def adapt(context: Context, as_json: AsJson = False) -> None:
     """Learn from recent use now. The model changes only for a better one."""
@@ -142,10 +153,15 @@ def give(
     from homesvc.journal.consent import Consents
 
     home = chosen_home(context)
-    given = Consents(home.speaker_folder).give(purpose, by)
+    consents = Consents(home.speaker_folder)
+    given = consents.give(purpose, by)
     print(f"Consent for {purpose} was given by {given.by} on {given.given.astimezone():%Y-%m-%d}.")
     if purpose == "hub" and not home.config.hub:
         print("Nothing is sent until config.toml has a [hub] section.")
+    elif consents.current("hub"):
+        _tell_hub(home)
+    elif home.config.hub:
+        print("It allows an export. The hub gets nothing without consent for the hub too.")
 
 
 @consent.command()

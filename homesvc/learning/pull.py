@@ -1,6 +1,7 @@
 """A researcher's copy of a study, kept in step with the hub. It needs no `hub` extra."""
 
 import json
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -27,11 +28,13 @@ _TABLES = """
     );
     CREATE INDEX IF NOT EXISTS items_in_order ON items (speaker, number, id);
 """
+_OURS = re.compile(r"\d+-[0-9a-f]{32}\.flac|\.draft-.*")
 _NEW_SPEAKER = "INSERT OR IGNORE INTO speakers VALUES (?, ?, 0)"
 
 
 @dataclass
 class Pulled:
+    study: Study
     fetched: int = 0
     removed: int = 0
 
@@ -50,7 +53,7 @@ def pull(link: Link, folder: Path, first: date | None, last: date | None) -> tup
     days = "".join(
         f"&{k}={max((day - date(1970, 1, 1)).days, 0)}" for k, day in ends.items() if day
     )
-    pulled = Pulled()
+    pulled = Pulled(study)
     with closing(sqlite3.connect(folder / INDEX)) as index:
         index.executescript(_TABLES)
         _check_terms(index, folder, [study.name, str(first or "the start"), str(last or "now")])
@@ -73,6 +76,7 @@ def pull(link: Link, folder: Path, first: date | None, last: date | None) -> tup
                     pulled.fetched += len(changes.parcels)
                     revision = changes.revision
         finally:
+            _drop_strays(index, folder)
             totals = describe(folder, _items(index))
     return pulled, totals
 
@@ -118,6 +122,16 @@ def _remove_speaker(index: sqlite3.Connection, folder: Path, speaker: str) -> in
     with index:
         index.execute("DELETE FROM speakers WHERE speaker = ?", [speaker])
         return index.execute("DELETE FROM items WHERE speaker = ?", [speaker]).rowcount
+
+
+def _drop_strays(index: sqlite3.Connection, folder: Path) -> None:
+    """A pull that is cut off leaves sound with no row, which no later deletion would find."""
+    for (speaker,) in index.execute("SELECT speaker FROM speakers").fetchall():
+        rows = index.execute("SELECT sound FROM items WHERE speaker = ?", [speaker])
+        listed = {sound for (sound,) in rows}
+        for path in (folder / "audio" / speaker).glob("*/*"):
+            if _OURS.fullmatch(path.name) and "/".join(path.parts[-3:]) not in listed:
+                path.unlink()
 
 
 def _items(index: sqlite3.Connection) -> Iterator[tuple[str, Item]]:

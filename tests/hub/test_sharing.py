@@ -16,6 +16,7 @@ from homesvc.daemon.keeper import Keeper
 from homesvc.daemon.requests import Erase, Share
 from homesvc.daemon.schedule import Schedule
 from homesvc.home.errors import HomesvcError
+from homesvc.home.files import write_whole
 from homesvc.home.folder import load_home
 from homesvc.home.health import Health
 from homesvc.hub.database import items, people
@@ -119,6 +120,44 @@ def test_researchers_need_a_consent_of_their_own_and_get_only_what_is_new(box, r
     box.go_round()
     assert research() == (0, {})
     assert len(box.at_hub()) == 10
+
+
+def test_the_commands_say_who_gets_what(box, idle_hub, token, tmp_path):
+    def run(*arguments):
+        return homesvc("--home", box.home, *arguments).stdout
+
+    fetch = ["hub", "pull", tmp_path / "study", "--url", idle_hub.url]
+    fetch += ["--token", token("researcher", "r")]
+    assert run("hub", "sync") == "The hub holds nothing of example.\n"
+    assert "The hub has been told" in run("consent", "give", "hub", "--by", "Sam")
+    assert box.at_hub() == set()
+    assert "have no consent to pull" in run("hub", "sync")
+    assert "Nobody in this study" in run(*fetch)
+    run("consent", "give", "research", "--by", "Sam")
+    assert "Fetched: 7." in run(*fetch)
+
+
+def test_a_pull_that_is_cut_off_keeps_nothing_that_is_deleted_later(
+    box, research, monkeypatch, tmp_path
+):
+    def write_and_stop(path, content):
+        write_whole(path, content)
+        if box.turns[0] in path.name:
+            (path.parent / "my-own.flac.txt").touch()
+            raise KeyboardInterrupt
+
+    box.agree("hub", "research")
+    box.ask()
+    with monkeypatch.context() as patch:
+        patch.setattr("homesvc.learning.pull.write_whole", write_and_stop)
+        with pytest.raises(KeyboardInterrupt):
+            research()
+    with use.open_journal(box.home) as journal:
+        journal.delete(box.turns[0])
+    box.ask()
+    assert research()[0] == 6
+    assert not list(tmp_path.glob(f"pulled/**/*{box.turns[0]}*"))
+    assert list(tmp_path.glob("pulled/**/my-own*"))
 
 
 def test_a_pull_keeps_to_its_study_and_its_dates(box, research, token):
