@@ -82,6 +82,9 @@ def test_each_step_is_shown_and_words_keep_their_places(home, broker, bystander,
         expect(headline(page)).to_have_text("Sent: tv on")
         expect(page.locator("#devices [data-word=tv]")).to_contain_text("On assumed")
         assert [tile(page, word).bounding_box() for word in ("tv", "yes", "help")] == places
+        expect(page.locator(".detail")).to_have_text("Heard “on”.")
+        box.type('{"word": null, "nbest": [{"word": "no", "p": 0.001}]}\n')
+        expect(page.locator(".detail")).to_have_text("")
         box.say("house tv")
         expect(page.locator(".where")).to_have_text("Main menutv")
         inspect(page, "tablet-menu", ALL_SIZES)

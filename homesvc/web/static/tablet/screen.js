@@ -100,7 +100,8 @@ function message(view) {
     const headline = hears ? say("asleep", [view.wake.word]) : say("asleep_buttons");
     return { headline, detail: sent?.headline, detailTone: sent?.tone };
   }
-  if (sent) return { ...sent, detail: heard };
+  // Under a command's outcome, the television's next sound would read as a complaint about it.
+  if (sent) return { ...sent, detail: view.heard?.words.length ? heard : null };
   if (view.gathered.length) return { tone: "awake", headline: say("gathered", view.gathered), detail: heard };
   if (view.again) return { tone: "warn", headline: say("again"), detail: heard };
   return { tone: "awake", headline: say("choose"), detail: heard };
