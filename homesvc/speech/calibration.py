@@ -56,11 +56,12 @@ def _known(clues: Floats, scores: Floats) -> Floats:
     order = np.argsort(-scores)
     best = clues[order[0]]
     lead = scores[order[0]] - scores[order[1]] if len(order) > 1 else 10
-    return np.append(best[_KNOWN], [best[Clue.EDGE] * best[Clue.CLARITY], np.log1p(lead) / 2, 1])
+    more = [best[Clue.EDGE] * best[Clue.CLARITY], np.log1p(lead) / 2, 1]
+    return np.concatenate([best[_KNOWN], more], dtype=float)
 
 
 def _spoken(clues: Floats, scores: Floats) -> Floats:
-    return np.append(clues[scores.argmax()], 1)
+    return np.concatenate([clues[scores.argmax()], [1]], dtype=float)
 
 
 def fit_choice(options: Floats, chosen: Ints, weights: Floats, prior: Floats) -> Floats:
