@@ -23,7 +23,7 @@ from homesvc.lab import comparison, corpora
 from homesvc.lab.extra import needing_extra
 from homesvc.lab.figures import TITLES, Row, plot, pool, write_csv
 from homesvc.lab.learned.catalogue import RECIPES, find_recipe
-from homesvc.lab.recordings import Listener, Speaker, find_speaker
+from homesvc.lab.recordings import Listener, Speaker, TooFewTakesError, find_speaker
 from homesvc.lab.studies.setting import STUDIES, Setting
 from homesvc.lab.voices import ChannelName, Voice, imagined_voice, recorded_voice
 from homesvc.lab.workers import run_jobs
@@ -53,7 +53,16 @@ class Lab:
         )
 
     def find_speakers(self, folders: Sequence[Path], background: Path | None) -> list[Speaker]:
-        return [find_speaker(folder.absolute(), self._menu, background) for folder in folders]
+        """A newcomer with too few takes does not hold up a study of many."""
+        speakers = []
+        for folder in folders:
+            try:
+                speakers.append(find_speaker(folder.absolute(), self._menu, background))
+            except TooFewTakesError as error:
+                if folder == folders[-1] and not speakers:
+                    raise
+                print(f"Left out: {error}", file=sys.stderr)
+        return speakers
 
     def compare(
         self, speakers: Sequence[Speaker], channel: ChannelName, users: str, managers: str
@@ -94,16 +103,13 @@ class Lab:
     def rerun(self, corpus: str, source: Path, users: str, managers: str) -> None:
         with needing_extra():
             import_module("matplotlib")
-        speakers = []
-        for folder in import_corpus(corpus, source, self._out / corpus):
-            # Both corpora mark their control speakers with a C.
-            if re.fullmatch(r"[FM]\d+", folder.name):
-                try:
-                    speakers += self.find_speakers([folder], None)
-                except RecordingError as error:
-                    print(f"Left out: {error}", file=sys.stderr)
+        folders = import_corpus(corpus, source, self._out / corpus)
+        # Both corpora mark their control speakers with a C.
+        speakers = self.find_speakers(
+            [f for f in folders if re.fullmatch(r"[FM]\d+", f.name)], None
+        )
         if not speakers:
-            raise RecordingError(f"{source} has no dysarthric speaker with enough takes.")
+            raise RecordingError(f"{source} has no dysarthric speaker.")
         self.compare(speakers, "sampled", users, managers)
         self.study("adaptation", speakers, "sampled")
 

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 _MOST_ENROLLED = 3
 
 
+class TooFewTakesError(RecordingError):
+    pass
+
+
 class Lists(Record):
     """How one speaker was heard by one model."""
 
@@ -80,7 +84,7 @@ def find_speaker(folder: Path, menu: Menu, background: Path | None = None) -> Sp
     labels.update(zip(missing, others, strict=False))
     steers = labels.keys() >= {menu.wake_word, *STEERING}
     if not steers or not any(labels.keys() >= set(goal) for goal in menu.commands):
-        raise RecordingError(
+        raise TooFewTakesError(
             f"{folder}: only {len(usable)} words have two takes or more. "
             "That is too few to wake the box, steer it and give a command."
         )

@@ -6,6 +6,7 @@ from dialogue.talking import EXAMPLE
 from rig import voice
 from rig.box import homesvc, objects
 
+from homesvc.cli.experiments import Lab
 from homesvc.home.errors import RecordingError
 from homesvc.lab import comparison
 from homesvc.lab.learned.lesson import Lesson
@@ -29,6 +30,18 @@ def test_ten_takes_are_split_three_two_and_five_in_counting_order(tmp_path):
     name_takes(tmp_path, voice.WORDS, 10)
     parts = find_speaker(tmp_path, EXAMPLE).split("up")
     assert [[int(p.stem) for p in part] for part in parts] == [[1, 2, 3], [4, 5], [6, 7, 8, 9, 10]]
+
+
+def test_a_newcomer_is_left_out_of_a_study_unless_there_is_nobody_else(tmp_path, home, capsys):
+    name_takes(tmp_path / "new", ["yes", "house"], 3)
+    name_takes(tmp_path / "old", voice.WORDS, 3)
+    lab = Lab(home, tmp_path / "out", 2, 0, 1, None, 1)
+    for order in (["new", "old"], ["old", "new"]):
+        [speaker] = lab.find_speakers([tmp_path / name for name in order], None)
+        assert speaker.folder.name == "old"
+        assert "Left out" in capsys.readouterr().err
+    with pytest.raises(RecordingError, match="too few"):
+        lab.find_speakers([tmp_path / "new"], None)
 
 
 def test_other_words_stand_in_for_the_menus_and_too_few_are_refused(tmp_path):

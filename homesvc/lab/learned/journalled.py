@@ -34,7 +34,7 @@ class Logged(NamedTuple):
 def read_tasks(speaker_folder: Path) -> list[Logged]:
     clauses = f"WHERE decision != 'ignore' ORDER BY turns.number DESC LIMIT {_LATEST_TURNS}"
     with reading(speaker_folder) as journal:
-        turns = [turn for turn, _ in read_items(journal, speaker_folder, clauses)][::-1]
+        turns = [turn for turn, _ in read_items(journal, speaker_folder / "journal", clauses)][::-1]
     undone = {sent.id for sent, undo in pairwise(_commands(turns)) if undo.word == UNDO}
     return [
         task
