@@ -9,7 +9,7 @@ from homesvc.daemon.practice import Attempt
 from homesvc.home.config import Tablet
 from homesvc.home.events import Outcome
 from homesvc.home.folder import Home
-from homesvc.home.plans import Press, Publish, power
+from homesvc.home.plans import power
 from homesvc.home.words import Goal
 
 Mode = Literal["asleep", "awake", "resting", "practice", "enrolling"]
@@ -86,13 +86,12 @@ class View:
 
 def view_devices(home: Home, states: States) -> Iterator[DeviceView]:
     """Those that can be on or off."""
-    absent = {Press: home.config.infrared is None, Publish: home.config.mqtt is None}
-    switches = {goal[0]: plan for goal, plan in home.plans.items() if power(goal) is not None}
+    switches = {goal[0]: goal for goal in home.plans if power(goal) is not None}
     for word, device in home.menu.devices.items():
-        plan = switches.get(word)
-        if plan or device.state:
+        switch = switches.get(word)
+        if switch or device.state:
             state = states.appearance(word)
-            simulated = plan and absent.get(type(plan[0]))
+            simulated = switch and home.is_simulated(switch)
             source: Source = "simulated" if simulated else "assumed"
             source = "offline" if state.offline else "reported" if state.reported else source
             yield DeviceView(word, device.name, state.on, source)

@@ -11,7 +11,7 @@ from homesvc.home.devices import Device
 from homesvc.home.errors import HomesvcError, SettingsError, did_you_mean
 from homesvc.home.files import write_whole
 from homesvc.home.menu import Menu
-from homesvc.home.plans import Plan, make_plans
+from homesvc.home.plans import Plan, Press, Publish, make_plans
 from homesvc.home.profile import Profile
 from homesvc.home.reading import read_settings
 from homesvc.home.words import Goal, as_word, fold
@@ -26,6 +26,11 @@ class Home:
     profile: Profile
     menu: Menu
     plans: dict[Goal, Plan]
+
+    def is_simulated(self, goal: Goal) -> bool:
+        """Whether the command needs a kind of equipment that config.toml does not set up."""
+        equipment: dict[type, object] = {Press: self.config.infrared, Publish: self.config.mqtt}
+        return any(equipment.get(type(part), True) is None for part in self.plans[goal])
 
 
 def load_home(root: Path, drafts: Mapping[Path, str] = MappingProxyType({})) -> Home:

@@ -96,8 +96,11 @@ def test_the_guide_leads_from_an_empty_home_to_a_first_command(
         inspect(page, "care-add-device")
         page.keyboard.press("Enter")
         expect(page.get_by_role("main")).to_contain_text("“light” is added.")
+        page.get_by_role("link", name="record its words").click()
+        expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
 
-        page.get_by_role("link", name="Settings").click()
+        page.get_by_role("link", name="Start").click()
+        page.get_by_role("link", name="Turn on its connection").click()
         lamps = page.locator("[data-section=mqtt]")
         lamps.get_by_text("Lamps and plugs").click()
         lamps.get_by_label("Use this").check()
@@ -108,6 +111,7 @@ def test_the_guide_leads_from_an_empty_home_to_a_first_command(
 
         page.get_by_role("link", name="Start").click()
         expect(page.get_by_role("meter", name="Microphone level")).to_be_visible()
+        expect(page.get_by_text("only simulated")).to_be_hidden()
         inspect(page, "care-first-run")
         page.get_by_role("link", name="Record these words").click()
         page.get_by_label("Seconds of quiet").fill("0.4")
@@ -129,6 +133,7 @@ def test_the_guide_leads_from_an_empty_home_to_a_first_command(
         expect(page.get_by_role("link", name="Carry on recording")).to_be_visible()
         wait_for(lambda: pulse.play(voice.say("house light on yes")) or box.goals(), 90)
         expect(page.get_by_role("main")).to_contain_text("The first spoken command has worked.")
+        expect(page.get_by_role("link", name="Record “back”, “help”")).to_be_visible()
     assert ("cmnd/lamp/POWER", "ON") in bystander.messages
 
 
@@ -156,21 +161,26 @@ def test_every_page_is_accessible_and_a_label_is_corrected_by_keyboard(enrolled_
         expect(page.locator("tbody tr").first).to_contain_text("450%3.5")
 
         page.goto(f"{box.url}/care/review")
-        expect(page.locator(".utterance")).to_have_count(4)
-        misheard = page.locator(".utterance", has_text="Heard “off”")
+        expect(page.get_by_role("main")).to_contain_text("Listen, and choose")
+        expect(page.locator(".utterance", has_text="Heard “light”")).to_have_count(0)
+        page.get_by_role("link", name="All").click()
+        expect(page.locator(".utterance")).to_have_count(20)
+        misheard = page.locator(".utterance", has_text="Heard “off”").first
         misheard.get_by_role("button", name="Play").press("Enter")
         expect(misheard.locator(".playing")).to_have_count(1)
-        for key in ("Tab", "Tab", "Enter"):
+        for key in ("Tab", "Enter"):
             page.keyboard.press(key)
         expect(misheard.get_by_role("button", pressed=True)).to_have_text("on")
         last = "SELECT label, label_source, audio FROM turns WHERE word = 'off' ORDER BY -number"
         label, source, audio = query_journal(enrolled_home, last)[0]
         assert (label, source) == ("on", "caretaker")
         misheard.get_by_role("button", name="Delete").click()
-        expect(page.locator(".utterance")).to_have_count(3)
+        expect(page.locator(".utterance")).to_have_count(19)
         assert not (enrolled_home / SPEAKER / "journal" / audio).exists()
 
         page.goto(f"{box.url}/care/settings")
+        page.set_viewport_size(PHONE)
+        assert page.locator(".grow", has_text="Researchers may").bounding_box()["width"] > 250
         button(page, "Give consent for Research").click()
         page.get_by_label("Who agrees").fill("<b>A relative</b>")
         page.keyboard.press("Enter")

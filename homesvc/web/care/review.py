@@ -2,12 +2,14 @@
 
 import json
 import sqlite3
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import FileResponse
 
 from homesvc.home.built_in import enrollable_words
+from homesvc.home.errors import HomesvcError
 from homesvc.journal.database import reading
 from homesvc.journal.history import audio_file, recent
 from homesvc.journal.labelling import DOUBTFUL, doubtful, random_sample
@@ -15,6 +17,7 @@ from homesvc.web.access import RefusalError
 from homesvc.web.site import TheSite
 
 PAGE = 20
+QUICK_TO_LABEL = 2000
 
 router = APIRouter()
 
@@ -29,6 +32,7 @@ def list_utterances(
     before: Annotated[int | None, Query(ge=0, lt=2**62)] = None,
 ) -> dict[str, object]:
     with reading(site.home.speaker_folder) as journal:
+        _label_latest(site, journal)
         if show == "recent":
             rows = recent(journal, PAGE + 1, before)
         else:
@@ -57,6 +61,14 @@ def correct(site: TheSite, turn: str, word: Meant = None) -> None:
 @router.delete("/utterances/{turn}")
 def delete(site: TheSite, turn: str) -> None:
     site.daemon.journal.delete(turn)
+
+
+def _label_latest(site: TheSite, journal: sqlite3.Connection) -> None:
+    """Labels come at night, and until then all would count as doubtful. A backlog must wait."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM turns WHERE label_source IS NULL LIMIT ?)"
+    if 0 < journal.execute(query, [QUICK_TO_LABEL]).fetchone()[0] < QUICK_TO_LABEL:
+        with suppress(HomesvcError):  # A full card can still be listened to.
+            site.daemon.learner.label()
 
 
 def _describe(row: sqlite3.Row) -> dict[str, object]:

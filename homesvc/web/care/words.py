@@ -90,6 +90,7 @@ def list_words(site: TheSite) -> dict[str, object]:
         "wake": home.menu.wake_word,
         "goals": list(home.menu.commands),
         "guarded": [" ".join(goal) for goal in home.menu.guarded],
+        "simulated": [" ".join(goal) for goal in home.plans if home.is_simulated(goal)],
         "room": len(store.background_paths()),
     }
 

@@ -14,7 +14,7 @@ export function addingCard(draw) {
         const typed = word.value.trim().toLowerCase();
         const advice = await save(typed);
         close();
-        const added = note("good", `${quoted(typed)} is added. Test its commands below, and then `, h("a", { href: "/care/record" }, "record its words"), ".");
+        const added = note("good", `${quoted(typed)} is added. Test its commands below, and then `, h("a", { href: at`/care/record?device=${typed}` }, "record its words"), ".");
         await draw(typed, [added, ...advice]);
       }),
     );

@@ -44,6 +44,6 @@ export async function show(page) {
     page,
     title("Health", "Each part fails alone, and the box keeps trying it. This page stays up to date by itself."),
     card(null, list),
-    card("A full check", h("p", "It plays a chime, listens for it, and looks for every key of every remote. Commands pause for about ten seconds."), row(button("Check everything", examine)), findings),
+    card("A full check", h("p", "It says a sentence, listens for it, and looks for every key of every remote. Commands pause for about ten seconds."), row(button("Check everything", examine)), findings),
   );
 }

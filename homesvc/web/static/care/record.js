@@ -15,8 +15,8 @@ export async function show(page) {
   const { words, room } = await get("/words");
   if (query.has("words")) return runSession(page, query, words);
 
-  const unfinished = (localStorage.recording ?? "").split(",");
-  const boxes = new Map(words.map(({ word, takes }) => [word, tick(takes < 3 && (takes || unfinished.includes(word)))]));
+  const wanted = query.has("device") ? [query.get("device"), "on", "off"] : (localStorage.recording ?? "").split(",");
+  const boxes = new Map(words.map(({ word, takes }) => [word, tick(takes < 3 && (takes || wanted.includes(word)))]));
   const takes = input({ type: "number", min: 1, max: 20, value: 3, required: true });
   const box = ({ word, takes }) => h("label.chip", boxes.get(word), word, takes > 0 && h("span.hint", `×${takes}`));
   function begin() {

@@ -20,6 +20,7 @@ export async function show(page, status) {
   const first = [localStorage.firstCommand, phrases.find(recorded), "light on", phrases[0]].find((phrase) => phrases.includes(phrase));
   const choice = select(phrases.map((phrase) => [phrase, phrase]), first);
   const chooser = field("Command", choice, "Pick what the person would miss most. A lamp is a good start.");
+  const unconnected = h("div", note("warn", "This command is only simulated, so nothing will move. ", h("a", { href: "/care/settings" }, "Turn on its connection"), "."));
 
   function step(place, done, data, make) {
     steps[place].classList.toggle("done", Boolean(done));
@@ -32,17 +33,21 @@ export async function show(page, status) {
     const spoken = [vocabulary.wake, ...goal];
     const needed = [...new Set([...spoken, "yes", "no"])];
     const missing = needed.filter((word) => standing(word).takes < TAKES);
-    const learned = goal.length && spoken.every((word) => standing(word).learned);
+    const learned = goal.length > 0 && spoken.every((word) => standing(word).learned);
     const begun = needed.some((word) => standing(word).takes);
     const fault = status.problems.microphone;
+    const simulated = vocabulary.simulated.includes(choice.value);
+    const opposite = { on: "off", off: "on" }[goal.at(-1)];
+    const next = [opposite, "back", "help"].filter((word) => standing(word)?.takes < TAKES);
 
     step(0, !fault && begun, fault, () => [
       h("p", "Put the microphone near the person, and away from the television. The bar should jump when they speak."),
       meter,
     ]);
-    step(1, goal.length && begun, null, () =>
+    unconnected.hidden = !simulated;
+    step(1, goal.length && begun && !simulated, null, () =>
       goal.length
-        ? [chooser, row(link("/care/devices", "Set up devices"), tryButton(() => choice.value.split(" "), () => vocabulary.guarded.includes(choice.value), "Send it now"))]
+        ? [chooser, unconnected, row(link("/care/devices", "Set up devices"), tryButton(() => choice.value.split(" "), () => vocabulary.guarded.includes(choice.value), "Send it now"))]
         : [h("p", "There is no device yet."), row(link("/care/devices", "Add a device", ".primary"))],
     );
     step(2, goal.length && !missing.length, [needed, missing, begun], () => [
@@ -55,19 +60,23 @@ export async function show(page, status) {
       h("p", "Two minutes of the television, with the person silent, teach the box what to ignore. This can wait until later."),
       !vocabulary.room && row(link("/care/record?room&then=start", "Record the room")),
     ]);
-    step(4, status.started, [learned, spoken, status.started], () =>
+    step(4, status.started, [learned, spoken, status.started, simulated], () =>
       learned
         ? [
             h("p", "Ask the person to say these words, with a pause after each:"),
             row(spoken.map(chip)),
             heard,
-            status.started && note("good", "The first spoken command has worked."),
+            status.started && note("good", simulated ? "The box has understood its first spoken command." : "The first spoken command has worked."),
           ]
         : hint("This comes once the box has learned the words."),
     );
-    step(5, false, null, () => [
+    step(5, false, [learned, next], () => [
       h("p", "A word works as soon as it is recorded, so add a few at a time. Until then, its button and the switch reach it."),
-      row(link("/care/tablet", "Set up the tablet"), link("/care/record", "Record more words")),
+      row(
+        learned && next.length > 0 && link(at`/care/record?words=${next}&takes=${TAKES}&then=start`, `Record ${quoted(next)}`),
+        link("/care/record", "Record more words"),
+        link("/care/tablet", "Set up the tablet"),
+      ),
     ]);
   }
 
