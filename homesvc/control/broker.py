@@ -4,6 +4,7 @@ import logging
 import ssl
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from paho.mqtt.client import topic_matches_sub
@@ -115,7 +116,8 @@ class Broker:
                 if problem is None:
                     self._attend(connection)
                 connection.abandon()
-                connection.client.loop_stop()
+                with suppress(AttributeError):  # paho forgets its thread as that thread ends.
+                    connection.client.loop_stop()
                 if problem is None or not connection.may_be_too_modern:
                     break
             self._problem = problem or self._silent

@@ -36,6 +36,7 @@ _ABBREVIATIONS = {
     "val_tpl": "value_template",
     "stat_val_tpl": "state_value_template",
     "stat_on": "state_on",
+    "stat_off": "state_off",
     "ent_cat": "entity_category",
     "dev": "device",
     "cmps": "components",
@@ -142,11 +143,17 @@ def _from_home_assistant(kind: str, announcement: Any) -> Iterator[Offer]:
     state: dict[str, str] = {}
     template = config.get("state_value_template") or config.get("value_template") or ""
     field = re.fullmatch(r"\{\{\s*value_json\.([\w.]+)\s*\}\}", template)
-    says_on = str(config.get("state_on", config.get("payload_on", "on"))).casefold()
+    on, off = (
+        str(config.get(f"state_{way}", config.get(f"payload_{way}", way))).casefold()
+        for way in ("on", "off")
+    )
+    plain = on in ("on", "true", "1") and off in ("off", "false", "0") and (field or not template)
     # A state that cannot be read would make every command seem unanswered.
-    if config.get("state_topic") and (field or not template) and says_on in ("on", "true", "1"):
+    if plain and config.get("state_topic") and not set(config["state_topic"]) & set("+#"):
         state = {"topic": full(config["state_topic"])} | ({"field": field[1]} if field else {})
-        listed = [_spell_out(entry)["topic"] for entry in config.get("availability", ())]
+        entries = config.get("availability", [])
+        entries = entries if isinstance(entries, list) else [entries]
+        listed = [_spell_out(entry)["topic"] for entry in entries]
         if availability := config.get("availability_topic") or (listed and listed[-1]):
             state["availability"] = full(availability)
     names = (config.get("device", {}).get("name"), config.get("name"))

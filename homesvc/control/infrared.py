@@ -19,6 +19,17 @@ ANSWER_SECONDS = 2
 WATCH_SECONDS = 2
 
 
+class _RefusedError(EquipmentError):
+    def __init__(self, remote: str, key: str, cause: str) -> None:
+        self.unknown = "unknown" in cause
+        advice = (
+            "Import or learn the remote (homesvc remote), or correct the device's file."
+            if self.unknown
+            else "Check the infrared diode with: homesvc doctor"
+        )
+        super().__init__(f'lircd refused {key} of the remote "{remote}": {cause}. {advice}')
+
+
 class _Connection(lirc.LircdConnection):  # type: ignore[misc]
     """The library's own readline spins for ever if lircd dies, and splits long replies wrongly."""
 
@@ -73,14 +84,7 @@ class Infrared:
                     connection.client.send_once(remote, key)
                 except LircdCommandFailureError as error:
                     cause = str(error).partition("failed: ")[2]
-                    advice = (
-                        "Import or learn the remote (homesvc remote), or correct the device's file."
-                        if "unknown" in cause
-                        else "Check the infrared diode with: homesvc doctor"
-                    )
-                    raise EquipmentError(
-                        f'lircd refused {key} of the remote "{remote}": {cause}. {advice}'
-                    ) from None
+                    raise _RefusedError(remote, key, cause) from None
         finally:
             self._diode.release()
 
@@ -98,10 +102,8 @@ class Infrared:
         """lircd looks at its hardware before it looks for the key, which no remote has."""
         try:
             self.press("no.remote", "no.key")
-        except EquipmentError as error:
-            if "refused" not in str(error):
-                raise
-            return "unknown" in str(error)
+        except _RefusedError as refusal:
+            return refusal.unknown
         return True
 
     def watch(self, closed: threading.Event) -> None:
