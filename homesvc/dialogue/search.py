@@ -22,6 +22,7 @@ _MENUS_SHOWN = 4
 _QUESTIONS = 3
 _PLANS = 16
 _ANSWERS = 24
+_SETTLED = 0.95
 
 # How strongly a word must beat the others: to move on, and to send a command.
 _RIVALRY_TO_MOVE = 0.2
@@ -113,6 +114,8 @@ class Search:
             asked = [likeliest] if named[paths.number[likeliest]] else []
             asked += [menu for menu in shown if menu][:_QUESTIONS]
             asked += self._offers(screen.menu, masses)[:1]
+            # A yes to a menu sends nothing, so it is worth a word only while there is doubt.
+            asked = [p for p in asked if p == likeliest or masses[paths.number[p]] < _SETTLED]
             options += [Screen(path[:-1], path) for path in dict.fromkeys(asked)]
         return options
 

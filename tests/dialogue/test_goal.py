@@ -11,6 +11,12 @@ def test_later_word_settles_a_doubt_about_an_earlier_one():
     assert Talk(EXAMPLE).say("house tv:.5,hifi:.45 radio three") == ["hifi radio three"]
 
 
+def test_a_clear_word_is_not_asked_about_where_only_one_command_can_be_said():
+    talk = Talk(EXAMPLE, enrolled={"house", "yes", "no", "light", "on"})
+    assert talk.say("house light on") == ["light on"]
+    assert not any(turn.confirm for turn in talk.turns)
+
+
 def test_back_leads_straight_to_the_runner_up():
     talk = Talk(EXAMPLE)
     talk.say("house tv:.85,hifi:.15 back")
