@@ -2,22 +2,21 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Literal
 
 from homesvc.audio.capture import meter
 from homesvc.audio.samples import RATE, Samples
+from homesvc.daemon.ear import Ear
 from homesvc.daemon.exchange import Setting
 from homesvc.daemon.inputs import BadLine, Gap, Input, Line
 from homesvc.daemon.keeper import Keeper
 from homesvc.daemon.last_good import remember_settings
 from homesvc.daemon.loan import Loan
 from homesvc.daemon.lock import HomeLock
-from homesvc.daemon.own_voice import OwnVoice
 from homesvc.daemon.panel import Panel
 from homesvc.daemon.prompts import Prompter
-from homesvc.daemon.recent import Tail
 from homesvc.daemon.reloading import Reloader, changes
 from homesvc.daemon.requests import Adapt, Do, Erase, Listen, Request, Resume, Rollback, Train
 from homesvc.daemon.server import serve
@@ -32,10 +31,8 @@ from homesvc.home.folder import Home
 from homesvc.home.health import Health
 from homesvc.journal.journal import Journal
 from homesvc.learning.history import Change
-from homesvc.speech.listener import Listener
 from homesvc.speech.recogniser import Recogniser, open_recogniser
 from homesvc.speech.takes import Takes, word_of
-from homesvc.speech.waking import Utterance
 
 log = logging.getLogger(__name__)
 
@@ -57,18 +54,14 @@ class Daemon(Keeper):
         self._stopping = threading.Event()
         self._planning = threading.Lock()
         self._loan = Loan()
-        self._own_voice = OwnVoice()
         self.recogniser: Recogniser | None = None
-        self._listener: Listener | None = None
-        self._waking: tuple[str, Collection[str]] | None = None
-        self._listener_origin = 0.0
-        self._tail = Tail()
         self._successor: tuple[Recogniser, Conversation] | None = None
         """A model that use has taught, which waits for a moment when nobody is talking."""
         self._prompter = self._open_prompter() if source == "microphone" else None
         self._watchdog = Watchdog()
         self.alerts.watch(lambda: self.controller, can_sound=source == "microphone")
         self.panel = Panel(self, self._setting(), emit)
+        self._ear = Ear(self.panel)
         self.reloader = Reloader(home.root, self.health, self._move_in)
 
     def run(self, inputs: Iterable[Input]) -> None:
@@ -96,8 +89,7 @@ class Daemon(Keeper):
                 flowing = not isinstance(item, Gap) or self._source != "microphone"
                 self._watchdog.tick(flowing, lost="microphone" in self.health.problems)
             with self.panel.floor:
-                if self._listener:
-                    self._answer_all(self._listener.flush())
+                self._ear.flush(self.t)
         finally:
             self._watchdog.stopping()
             self.stop()
@@ -169,15 +161,11 @@ class Daemon(Keeper):
     def _listen(self, block: Samples) -> None:
         if self.panel.watchers:
             self.panel.level = meter(block)
-        if self._loan.takes(block) or self._listener is None:
+        if self._loan.takes(block) or not self._ear.open:
             self._skip(len(block) / RATE)
             return
-        start, self.t = self.t, self.t + len(block) / RATE
-        if self._prompter:
-            block = self._own_voice.clean(start, block, self._prompter.recent)
-        self._tail.add(block)
-        self._listener.live = self.panel.live
-        self._answer_all(self._listener.feed(block))
+        self.t += len(block) / RATE
+        self._ear.hear(block, self.t)
 
     def _tell_of_help(self) -> None:
         while not self.alerts.notices.empty():
@@ -190,26 +178,7 @@ class Daemon(Keeper):
 
     def _skip(self, seconds: float) -> None:
         self.t += seconds
-        self._listener_origin += seconds
-        if seconds:
-            self._tail.take()
-
-    def _answer_all(self, utterances: Iterator[Utterance]) -> None:
-        assert self._listener
-        assert self.recogniser
-        origin = self._listener_origin
-        for utterance in utterances:
-            heard = (utterance.recognition, utterance.samples)
-            span = (origin + utterance.start, origin + utterance.end)
-            prompts = self._prompter.recent if self._prompter else ()
-            if said := self._own_voice.screen(heard, *span, prompts, self.recogniser.recognise):
-                # With a microphone, a prompt starts now, however far behind the listener is.
-                t = self.t if self._prompter else origin + utterance.t
-                turn = self.panel.hear(*said, t)
-                if turn and turn.addressed:
-                    self._tail.take()
-                    self.panel.exchange.close_answer(turn.belief, t)
-            self._listener.live = self.panel.live
+        self._ear.skip(seconds)
 
     def _load_at_start(self) -> None:
         recorded = Takes(self.home.speaker_folder).counts()
@@ -263,21 +232,15 @@ class Daemon(Keeper):
                 self._successor = successor
 
     def _succeed(self) -> None:
-        """The new listener hears the last seconds again, so a word under way is not lost."""
         if self._successor and self._idle():
             self._swap(*self._successor)
-            if self._listener and len(sound := self._tail.take()):
-                self._listener_origin -= len(sound) / RATE
-                self._listener.live = self.panel.live
-                self._answer_all(self._listener.feed(sound))
+            self._ear.hear_again(self.t)
 
     def _swap(self, recogniser: Recogniser | None, conversation: Conversation) -> None:
         self._successor, model = None, recogniser and recogniser.model
-        waking = conversation.wake_word, conversation.menu.children[()]
-        if recogniser is not self.recogniser or waking != self._waking:
-            self.recogniser, self._waking, self._listener_origin = recogniser, waking, self.t
-            listens = self._source != "heard"
-            self._listener = recogniser.listen(*waking) if recogniser and listens else None
+        self.recogniser, openers = recogniser, conversation.menu.children[()]
+        if self._source != "heard":
+            self._ear.tune(recogniser, conversation.wake_word, openers, self.t)
         self.panel.switch_to(
             conversation, model.version if model else None, model.held_out if model else ()
         )

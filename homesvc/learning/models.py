@@ -37,7 +37,7 @@ class Models:
         names, material = self._material(
             named_sayings(self._folder, [*lineage.turns] if lineage else [])
         )
-        self._progress("Fetching the encoder", 0)
+        self._progress("Preparing the encoder", 0)
         encoder = open_encoder(self._home.config.encoder, encoder_folder(self._home))
         guide = old if old and old.encoder == encoder.checksum else None
         new = build(encoder, material, guide, self._progress)

@@ -33,8 +33,9 @@ def test_ten_takes_are_split_three_two_and_five_in_counting_order(tmp_path):
 
 
 def test_a_newcomer_is_left_out_of_a_study_unless_there_is_nobody_else(tmp_path, home, capsys):
-    name_takes(tmp_path / "new", ["yes", "house"], 3)
-    name_takes(tmp_path / "old", voice.WORDS, 3)
+    for name, words in (("new", ["yes", "house"]), ("old", voice.WORDS)):
+        (tmp_path / name).mkdir()
+        name_takes(tmp_path / name, words, 3)
     lab = Lab(home, tmp_path / "out", 2, 0, 1, None, 1)
     for order in (["new", "old"], ["old", "new"]):
         [speaker] = lab.find_speakers([tmp_path / name for name in order], None)
