@@ -30,7 +30,9 @@ class GoalManager:
         self._tried[screen] += theirs
         if theirs < 0.5:
             return Choice("ignore")
-        return self._search.choose(self._tracker.state, screen, self._tried)
+        # Whatever it reveals, nobody expects "back" to move a device.
+        may_act = bool(evidence[self._paths.back] < 0.5)
+        return self._search.choose(self._tracker.state, screen, self._tried, may_act)
 
     @property
     def belief(self) -> dict[Goal, float]:

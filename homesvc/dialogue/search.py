@@ -62,7 +62,9 @@ class Search:
         last = (self._rows, paths.lengths - 1)
         self._step[last] = hearing.tries(_RIVALRY_TO_SEND)[paths.words[last]]
 
-    def choose(self, state: Array, screen: Screen, tried: Mapping[Screen, float]) -> Choice:
+    def choose(
+        self, state: Array, screen: Screen, tried: Mapping[Screen, float], may_act: bool
+    ) -> Choice:
         """`state` is the tracker's. `tried` counts the answers that each screen has had."""
         paths = self._paths
         belief = state.sum(axis=1)
@@ -80,7 +82,7 @@ class Search:
         # word that was still to come would repeat the command.
         named = paths.masses(_from_here(state)) > masses / 4
         likeliest, costs = paths.goals[goals[0]], dict[Choice, float]()
-        if named[paths.number[likeliest]]:
+        if may_act and named[paths.number[likeliest]]:
             risk = anybody * self._guesses(goals[:1], to_go)[0] @ belief
             risk += (1 - anybody) * _UNPROMPTED * self._costs[goals[0]]
             costs[Choice("act", likeliest)] = float(risk) / (_WEARY_WORD if weary else 1)

@@ -23,6 +23,11 @@ def test_back_leads_straight_to_the_runner_up():
     assert talk.last.menu == ("hifi",)
 
 
+def test_back_sends_nothing_even_where_it_leaves_one_command():
+    talk = Talk(EXAMPLE, enrolled=set("house yes no back tv light on off volume up down".split()))  # noqa: SIM905
+    assert talk.say("house off back") == []
+
+
 def test_going_on_in_place_of_an_answer_counts_as_evidence():
     talk = Talk(EXAMPLE)
     assert talk.say("house tv:.3,hifi:.3,bluray:.3 channel five") == ["tv channel five"]
