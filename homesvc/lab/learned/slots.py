@@ -23,7 +23,9 @@ Value = tuple[int, str]
 """A slot and its word, which is "" for a goal that has ended."""
 
 _LEAST = 0.3
-"""No question or command rests on a path that is less likely."""
+"""No question rests on a path that is less likely."""
+_LEAST_TO_SEND = 0.6
+"""Above a toss between "up" and "down": the word that was still to come would send it again."""
 _FLOOR = 0.003
 _OPEN, _UNASKED, _BACK = 0.15, 0.03, 0.5
 """Beside an answer, how likely another word is at the top menu and elsewhere, and "back"."""
@@ -183,7 +185,7 @@ class SlotState:
                 choices[slot] = Choice("show", menu)
                 choices[slots.depth + slot] = Choice("confirm", path) if self._can_confirm else None
             reached = chance
-        choices[-1] = Choice("act", path) if reached >= _LEAST else None
+        choices[-1] = Choice("act", path) if reached >= _LEAST_TO_SEND else None
         whole = bool(screen.confirm), self._tries.total() / 10, self._expertise.initiative
         goals = dict(zip(paths.goals, belief.tolist(), strict=True))
         return View(np.append(parts, whole), tuple(choices), goals)
