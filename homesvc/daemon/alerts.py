@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from homesvc.control.controller import Controller, Result
-from homesvc.control.phones import Letter, Outbox
+from homesvc.control.phones import Letter, Outbox, open_phone
 from homesvc.home.files import write_whole
 from homesvc.home.folder import Home
 from homesvc.home.health import Health
@@ -66,6 +66,9 @@ class Alerts:
     def call(self, text: str) -> Result:
         """Raise the alarm, and wait a little to see whether a phone gets the message."""
         phones = self._home().config.alerts.phones
+        if phones and not self._rounds:
+            # On a slow box, loading Apprise would use up the one try that there is.
+            open_phone(phones[0])
         with self._lock:
             self._call = self._letter("phone_help", text, urgent=True)
             self._promised = False
