@@ -198,6 +198,8 @@ def test_a_listening_daemon_learns_by_itself_and_uses_the_result(small_home, pul
     old = use.version(small_home)
     use.live_in(small_home)
     age(small_home / SPEAKER / "model.npz", 48)
+    # A null sink gives only zeros, and the box is deaf for a moment each time that it reopens it.
+    append(small_home / "config.toml", "[audio]\nmuted_after = 0")
     with Running("--home", small_home, "run", "--json", variables=pulse.variables) as daemon:
         daemon.wait_for_text("The model has learned", seconds=240)
         wait_for((small_home / SPEAKER / "versions/last-night").exists)
