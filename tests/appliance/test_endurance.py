@@ -13,7 +13,7 @@ from contextlib import suppress
 import numpy as np
 import psutil
 import pytest
-from rig import voice
+from rig import use, voice
 from rig.box import COMMAND, Running, append, homesvc, query_journal
 from rig.endurance import LONG, size
 from rig.servers import wait_for
@@ -102,8 +102,8 @@ def test_recovery_of_listening(enrolled_home, pulse, fault):
 def test_kills_lose_nothing_that_was_acknowledged(enrolled_home, tmp_path):
     home, chance = enrolled_home, random.Random(1)
     takes = Takes(home / "speakers/example")
-    for word in size((), set(voice.WORDS) - {"house", "light", "on", "off"}):
-        shutil.rmtree(takes.folder / word)  # So that kills land all through a training.
+    if LONG:  # So that kills land all through a training.
+        use.keep_takes_of(home, "house", "light", "on", "off")
     evening = voice.write(tmp_path / "a.flac", voice.say("house light on house light off " * 3))
     command = [COMMAND, "--home", home]
     jobs = {

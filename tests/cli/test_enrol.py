@@ -4,7 +4,7 @@ import signal
 import numpy as np
 import pytest
 import soxr
-from rig import voice
+from rig import use, voice
 from rig.box import Running, homesvc, objects, snapshot
 
 from homesvc.audio.samples import RATE
@@ -80,8 +80,7 @@ def test_a_stereo_recording_at_another_rate_is_recognised(enrolled_home, tmp_pat
 
 
 def test_a_take_of_the_wrong_word_is_called_odd(enrolled_home, tmp_path):
-    for word in set(voice.WORDS) - {"house", "tv", "on"}:
-        shutil.rmtree(enrolled_home / "speakers/example/takes" / word)
+    use.keep_takes_of(enrolled_home, "house", "tv", "on")
     voice.write(tmp_path / "more/tv/1.wav", voice.take("house", 9))
     result = homesvc("--home", enrolled_home, "enrol", "--from", tmp_path / "more")
     assert result.returncode == 0

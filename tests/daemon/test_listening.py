@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from rig import voice
+from rig import use, voice
 from rig.box import Running, append, homesvc, objects, query_journal
 from rig.servers import wait_for
 
@@ -109,8 +109,7 @@ def test_a_recording_is_obeyed_and_only_what_was_addressed_is_stored(enrolled_ho
 
 
 def test_a_damaged_model_is_rebuilt_from_the_takes(enrolled_home, tmp_path):
-    for word in set(voice.WORDS) - {"house", "tv", "on"}:
-        shutil.rmtree(enrolled_home / "speakers/example/takes" / word)
+    use.keep_takes_of(enrolled_home, "house", "tv", "on")
     model_path(load_home(enrolled_home)).write_bytes(b"")
     file = voice.write(tmp_path / "evening.flac", voice.say("house tv on"))
     assert "tv on: simulated" in homesvc("--home", enrolled_home, "run", "--audio", file).stdout

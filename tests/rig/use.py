@@ -41,6 +41,12 @@ def small_home(tmp_path_factory, first_enrolled_home):
     return made_once(tmp_path_factory, "small", enrol) / "home"
 
 
+def keep_takes_of(home, *words):
+    """Delete the takes of an enrolled home's other words, so that it trains quickly."""
+    for word in set(voice.WORDS) - set(words):
+        shutil.rmtree(home / SPEAKER / "takes" / word)
+
+
 @contextmanager
 def open_journal(home):
     journal = Journal(home / SPEAKER, Health())
