@@ -13,6 +13,8 @@ MAX_LETTERS = 50
 FIRST_RETRY_SECONDS = 2
 URGENT_RETRY_SECONDS = 20
 SLOWEST_RETRY_SECONDS = 300
+CLOSING_SECONDS = 5
+"""Apprise waits 4 s for a reply."""
 
 
 class Letter(BaseModel):
@@ -54,7 +56,8 @@ class Outbox:
         self._changed = changed
         self._phones: dict[str, threading.Event] = {}
         self._problems: dict[str, str] = {}
-        self._lock = threading.RLock()
+        self._under_way = 0
+        self._lock = threading.Condition()
 
     @property
     def letters(self) -> list[Letter]:
@@ -97,29 +100,38 @@ class Outbox:
             self._letters = [letter for letter in self._letters if not letter.urgent]
 
     def close(self) -> None:
+        """Waits for replies that are due, or the next start would send those letters again."""
         with self._lock:
             phones, self._phones = self._phones, {}
-        for wake in phones.values():
-            wake.set()
+            for wake in phones.values():
+                wake.set()
+            self._lock.wait_for(lambda: not self._under_way, CLOSING_SECONDS)
 
     def _serve(self, key: str, wake: threading.Event, number: int, address: SecretStr) -> None:
         if (phone := open_phone(address)) is None:
             self._note(key, describe_bad_address(number))
             return
         pause = FIRST_RETRY_SECONDS
-        while self._phones.get(key) is wake:
-            wake.clear()
+        while True:
             with self._lock:
+                if self._phones.get(key) is not wake:
+                    return
+                wake.clear()
                 waiting = [letter for letter in self._letters if key in letter.waiting]
+                self._under_way += bool(waiting)
             if not waiting:
                 wake.wait()
                 continue
             letter = max(waiting, key=lambda each: each.urgent)
-            if deliver(phone, letter):
-                with self._lock:
+            arrived = deliver(phone, letter)
+            with self._lock:
+                if arrived:
                     letter.waiting.discard(key)
                     letter.delivered = True
                     self._letters = [each for each in self._letters if each.waiting]
+                self._under_way -= 1
+                self._lock.notify_all()
+            if arrived:
                 self._note(key, None)
                 self._changed()
                 pause = FIRST_RETRY_SECONDS

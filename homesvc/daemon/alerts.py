@@ -113,8 +113,9 @@ class Alerts:
         self._closed.set()
         if self._rounds:
             self._rounds.join()
-            self._save()
         self._outbox.close()
+        if self._rounds:
+            self._save()
 
     def _ring(self) -> None:
         assert self._call

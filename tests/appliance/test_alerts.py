@@ -71,6 +71,7 @@ def test_a_dead_or_mistyped_phone_does_not_hold_up_another(home, phone):
 
 def test_a_lasting_fault_is_told_once_and_a_passing_one_never(home, phone):
     append(home / "config.toml", f"{phone.settings}fault_minutes = 0.01")
+    phone.seconds_to_reply = 0.5  # The first daemon stops while its message is on the way.
     health = Health()
     health.report("microphone", "Plug it in.")
     with watching(home, health):

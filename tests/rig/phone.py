@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SECRET = "s3cr3t-t0ken"
@@ -12,6 +13,7 @@ class Phone:
         self.messages = []
         self.refusals = 0
         self.up = True
+        self.seconds_to_reply = 0
         phone = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -21,6 +23,7 @@ class Phone:
                     phone.messages.append(message)
                 else:
                     phone.refusals += 1
+                time.sleep(phone.seconds_to_reply)
                 self.send_response(200 if up else 503)
                 self.end_headers()
 
