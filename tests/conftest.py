@@ -1,6 +1,8 @@
 import os
 
+# As in the `homesvc` command. Beside the other workers, more threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import shutil
 import signal

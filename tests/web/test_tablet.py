@@ -2,14 +2,19 @@
 
 import json
 import signal
+import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
+from rich.console import Console
 from rig import voice
-from rig.box import Running, append, query_journal
-from rig.servers import wait_for
+from rig.box import append, query_journal
+from rig.servers import accepts, wait_for
 from web.visiting import PHONE, TABLET, UPRIGHT, Box, free_port, inspect, tile
 
+from homesvc.cli import demo
+from homesvc.home.folder import load_home
 from homesvc.home.sentences import catalogue
 
 LAMP_ON = ("zigbee2mqtt/lamp/set", '{"state": "ON"}')
@@ -240,9 +245,14 @@ def test_hindi_has_every_sentence_of_the_tablet():
     assert [name for name in english if english[name] == other[name]] == []
 
 
-def test_the_demo_can_be_watched(visit):
+def test_the_demos_evening_waits_for_a_browser_and_plays_there(enrolled_home, visit, monkeypatch):
+    monkeypatch.setattr(demo, "EVENING", [("light", "on")])
     port = free_port()
-    with Running("demo", "--watch", "--port", port) as demo:
-        demo.wait_for_text("The tablet is at", seconds=300)
+    evening = demo.Evening(load_home(enrolled_home), demo.Room(), Console(), port)
+    with ThreadPoolExecutor() as pool:
+        played = pool.submit(evening.play)
+        wait_for(lambda: played.done() or accepts(socket.AF_INET, ("127.0.0.1", port)), 60)
         page = visit(f"http://localhost:{port}/")
         expect(headline(page)).to_have_text("Simulated: light on", timeout=60_000)
+        played.result()
+    assert evening.done == 1
