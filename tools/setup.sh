@@ -31,7 +31,8 @@ install_project() {
     [ -e "$stamp" ] && return
     echo "Installing homesvc into .venv"
     grep -qs "^version = $(cat .python-version)\." .venv/pyvenv.cfg || make_environment .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --editable "$1"
+    .venv/bin/pip install --quiet --disable-pip-version-check uv
+    .venv/bin/uv pip install --quiet --no-cache --python .venv --editable "$1"
     touch "$stamp"
 }
 
