@@ -1,8 +1,7 @@
 import os
 
 # As in the `homesvc` command. Beside the other workers, more threads would only spin.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import shutil
 import signal
