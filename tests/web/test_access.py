@@ -179,3 +179,14 @@ def test_a_port_in_use_stops_only_the_pages(home):
         assert box.goals() == ["light on"]
         other.close()
         wait_for(box.is_up)
+
+
+def test_a_page_that_loses_the_box_between_two_requests_says_so(box, visit):
+    care = sign_in(visit(f"{box.url}/care/tablet"))
+    expect(care.get_by_role("link", name="See the tablet's screen")).to_be_visible()
+    with care.expect_event("requestfailed"):
+        care.route("**/care/api/tablets", lambda route: route.abort())
+    care.route("**/care/api/status", lambda route: route.abort())
+    expect(care.locator("#alarms")).to_contain_text("The box does not answer")
+    care.unroute_all()
+    expect(care.locator("#alarms")).not_to_contain_text("The box does not answer")

@@ -9,7 +9,7 @@ export async function request(method, url, body) {
     keepalive: method === "DELETE",
   };
   const answer = await fetch(url, options).catch(() => {
-    throw new Error("The box does not answer. Check that it is on, and on the same network.");
+    throw Object.assign(new Error("The box does not answer. Check that it is on, and on the same network."), { status: 0 });
   });
   const content = await answer.json().catch(() => null);
   if (answer.ok) return content;

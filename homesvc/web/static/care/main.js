@@ -73,6 +73,8 @@ function showStatus({ problems, calling, job, untaught }, page) {
 
 async function watch(page) {
   addEventListener("working", () => (wasRunning = true));
+  // A page that is refreshing itself may be first to lose the box or the session. The loop deals with both.
+  addEventListener("unhandledrejection", (event) => [0, 401].includes(event.reason?.status) && event.preventDefault());
   for (;;) {
     await sleep(1000);
     if (document.hidden) continue;
