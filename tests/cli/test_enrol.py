@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soxr
 from rig import use, voice
-from rig.box import Running, homesvc, objects, snapshot
+from rig.box import TRAINING_SECONDS, Running, homesvc, objects, snapshot
 
 from homesvc.audio.samples import RATE
 from homesvc.audio.synthesis import silence
@@ -109,7 +109,7 @@ def test_a_guided_session_can_be_left_and_resumed(home, first_enrolled_home, pul
         pulse.play(voice.take("house"))
         session.wait_for_text("Say: tv")
         session.process.send_signal(signal.SIGINT)
-        assert session.process.wait(120) == 0
+        assert session.process.wait(TRAINING_SECONDS) == 0
     assert counts(home) == {"house": 1}
     with Running(*command, variables=pulse.variables) as session:
         session.wait_for_text("Say: tv")
@@ -117,7 +117,7 @@ def test_a_guided_session_can_be_left_and_resumed(home, first_enrolled_home, pul
         session.type("\n")
         session.wait_for_text("Recording the room")
         pulse.play(voice.talk()[: 2 * RATE])
-        assert session.process.wait(120) == 0
+        assert session.process.wait(TRAINING_SECONDS) == 0
     assert counts(home) == {"house": 1, "tv": 1}
     assert len(Takes(home / "speakers/example").read_background()) == 1
     file = voice.write(home.parent / "x.wav", voice.take("tv", 7))

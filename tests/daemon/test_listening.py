@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from rig import use, voice
-from rig.box import Running, append, homesvc, objects, query_journal
+from rig.box import TRAINING_SECONDS, Running, append, homesvc, objects, query_journal
 from rig.servers import wait_for
 
 from homesvc.home.folder import load_home
@@ -91,7 +91,7 @@ def test_a_daemon_with_no_enrolment_lends_its_microphone_and_then_listens(
         with Running("--home", home, "enrol", "house", "--background", 0) as session:
             session.wait_for_text("Say: house")
             pulse.play(voice.take("house", 2))
-            assert session.process.wait(120) == 0
+            assert session.process.wait(TRAINING_SECONDS) == 0
         assert "Takes: 5" in "".join(session.lines)
         assert daemon.events("heard") == []
         wake(daemon, pulse)

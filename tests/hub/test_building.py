@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from rig import use, voice
-from rig.box import append, homesvc, objects
+from rig.box import TRAINING_SECONDS, append, homesvc, objects
 from rig.hub import S3, Hub, Postgres, Scheduler, Worker
 from rig.servers import wait_for
 from sqlalchemy import func, select
@@ -49,7 +49,7 @@ def read(engine, query):
 
 def wait_until_built(engine):
     waiting = select(people.c.id).where(people.c.complete, people.c.built < people.c.revision)
-    wait_for(lambda: not read(engine, waiting), 240)
+    wait_for(lambda: not read(engine, waiting), TRAINING_SECONDS)
 
 
 def test_postgresql_s3_and_dask_build_a_model_that_the_box_adopts(small_home, short_folder):
@@ -107,7 +107,7 @@ def test_a_newcomer_borrows_only_with_consent_and_a_killed_build_is_done_again(
             return [int(pid) for file in files for pid in file.read_text().split()]
 
         os.kill(wait_for(children)[0], signal.SIGKILL)
-        wait_for(lambda: read(engine, select(models.c.person)), 240)
+        wait_for(lambda: read(engine, select(models.c.person)), TRAINING_SECONDS)
         assert "The worker died" in hub.output
         lent = select(people.c.box).join(loans, loans.c.lender == people.c.id)
         assert read(engine, lent) == [("agrees",)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from rig import use, voice
-from rig.box import Running, append, homesvc, objects, query_journal
+from rig.box import TRAINING_SECONDS, Running, append, homesvc, objects, query_journal
 from rig.servers import wait_for
 from rig.use import SPEAKER
 
@@ -201,7 +201,7 @@ def test_a_listening_daemon_learns_by_itself_and_uses_the_result(small_home, pul
     # A null sink gives only zeros, and the box is deaf for a moment each time that it reopens it.
     append(small_home / "config.toml", "[audio]\nmuted_after = 0")
     with Running("--home", small_home, "run", "--json", variables=pulse.variables) as daemon:
-        daemon.wait_for_text("The model has learned", seconds=240)
+        daemon.wait_for_text("The model has learned", seconds=TRAINING_SECONDS)
         wait_for((small_home / SPEAKER / "versions/last-night").exists)
         pulse.play(np.concatenate([silence(1), use.changed_take("house", 30), silence(1)]))
         wait_for(lambda: daemon.events("heard"))

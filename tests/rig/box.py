@@ -13,6 +13,8 @@ from rig.endurance import LONG
 from rig.servers import wait_for
 
 COMMAND = Path(sys.executable).with_name("homesvc")
+TRAINING_SECONDS = 600
+"""Only to end a hang. Training has low priority, so it crawls beside the other tests."""
 
 
 def homesvc(*arguments, stdin="", variables=None):
@@ -21,7 +23,7 @@ def homesvc(*arguments, stdin="", variables=None):
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=TRAINING_SECONDS,
         env=os.environ | (variables or {}),
     )
     assert "Traceback" not in result.stderr, result.stderr

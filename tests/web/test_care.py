@@ -8,7 +8,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 from rig import voice
-from rig.box import append, query_journal, snapshot
+from rig.box import TRAINING_SECONDS, append, query_journal, snapshot
 from rig.servers import wait_for
 from web.visiting import PHONE, TABLET, Box, inspect, sign_in
 
@@ -129,7 +129,9 @@ def test_the_guide_leads_from_an_empty_home_to_a_first_command(
         button(page, "Rest").click()
         assert Takes(home / SPEAKER).counts() == dict.fromkeys(words, 1)
 
-        expect(page.get_by_role("main")).to_contain_text("say these words", timeout=300_000)
+        expect(page.get_by_role("main")).to_contain_text(
+            "say these words", timeout=1000 * TRAINING_SECONDS
+        )
         expect(page.get_by_role("link", name="Carry on recording")).to_be_visible()
         wait_for(lambda: pulse.play(voice.say("house light on yes")) or box.goals(), 90)
         expect(page.get_by_role("main")).to_contain_text("The first spoken command has worked.")
